@@ -1,0 +1,181 @@
+// The layout of our data directory; doc/data-format.md explains it. Integers are little-endian and
+// times are nanoseconds on the recording's clock.
+#pragma once
+
+#include <stdint.h>
+
+#define FORMAT_VERSION 1
+
+#define INFO_FILE "info"
+#define BLOCKS_FILE "blocks"
+// The first line of INFO_FILE is this and the version. "key=value" lines follow.
+#define INFO_MAGIC "uftrace-recording "
+
+#define BLOCK_MAGIC 0x6b6c42f5U
+#define BLOCK_MAX_SECTIONS 8
+#define BLOCK_MAX_SIZE (1U << 30) // stored, and again unpacked
+
+enum block_type {
+	BLOCK_MODULE = 1,
+	BLOCK_SESSION,
+	BLOCK_MAPPING,
+	BLOCK_TASK,
+	BLOCK_CHUNK,
+};
+
+enum block_flag {
+	BLOCK_HAS_FIBERS = 1 << 0, // the chunk has OP_SUSPEND or OP_RESUME
+};
+
+// Followed by `section_count` section headers, then each section's bytes.
+struct block_header {
+	uint32_t magic;
+	uint8_t type;
+	uint8_t flags;
+	uint16_t section_count;
+	uint32_t size; // of all that follows this header
+	uint32_t task; // chunks only, like the next four: task_record.id
+	uint64_t first_time;
+	uint64_t last_time;
+	uint32_t sequence; // counts the task's chunks from 0
+	uint32_t calls;
+	uint32_t payload_checksum; // low half of XXH3-64
+	uint32_t header_checksum;  // the same, of the bytes before this field
+};
+
+struct section_header {
+	uint32_t size;
+	uint32_t stored_size; // equal to `size`: stored as it is. Otherwise one zstd frame
+};
+
+// Blocks other than chunks start with a record and a string section. A string is an offset into
+// that section, and offset 0 is the empty string.
+enum {
+	SECTION_RECORD,
+	SECTION_STRINGS,
+	SECTION_SYMBOLS, // modules only, like the next: symbol_record[], in address order
+	SECTION_DETAILS, // detail_record[], in symbol order
+};
+
+// Symbol i of a module has the function id `first_function + i`.
+#define FUNCTION_UNKNOWN 0
+#define FIRST_FUNCTION 32
+
+// One ELF file, however many processes loaded it. A later block with the same id replaces it.
+struct module_record {
+	uint32_t id;
+	uint32_t first_function;
+	uint32_t path;
+	uint32_t build_id; // hex
+	uint32_t types;    // the enums and structs that its value specs name, as text
+	uint32_t reserved;
+	uint64_t size; // of its address range
+};
+
+// What became of a function that was asked for; `info --patches` shows the text.
+#define PATCH_STATUSES(X)                                                              \
+	X(PATCH_NOT_ASKED, "not selected")                                             \
+	X(PATCH_DONE, "traced")                                                        \
+	X(PATCH_NOT_CALLED, "is entered without a call")                               \
+	X(PATCH_NO_UNWIND_INFO, "has no unwind information")                           \
+	X(PATCH_UNDECODABLE, "holds bytes that are not known instructions")            \
+	X(PATCH_TOO_SMALL, "is too small, with no free bytes nearby")                  \
+	X(PATCH_BRANCH_TARGET, "has a jump into its first bytes that cannot be moved") \
+	X(PATCH_UNMOVABLE, "starts with an instruction that cannot be moved")          \
+	X(PATCH_TEXT_RELOCATIONS, "is in a file whose code the loader rewrites")       \
+	X(PATCH_RUNTIME, "runs while the thread or process is being set up")           \
+	X(PATCH_MOVES_RETURN_ADDRESS, "moves or changes its return address")
+
+enum patch_status {
+#define X(name, text) name,
+	PATCH_STATUSES(X)
+#undef X
+	PATCH_STATUS_COUNT
+};
+
+enum symbol_record_flag {
+	SYMBOL_RECORD_UNNAMED = 1 << 0, // the name is made up: module+0xoffset
+};
+
+struct symbol_record {
+	uint64_t offset; // from the module's lowest address
+	uint32_t size;
+	uint32_t name; // mangled
+	char type;     // T t w: global, local, weak function; P: library call; D d v: data
+	uint8_t flags;
+	uint8_t patch_status;
+	uint8_t reserved;
+	uint32_t library; // type P: the base name of the file that defines it, where known
+};
+
+struct detail_record {
+	uint32_t symbol; // index
+	uint32_t source_file;
+	uint32_t source_line;
+	uint32_t arguments; // value specs as text: they describe the payload of OP_ARGUMENTS
+	uint32_t retval;    // likewise for OP_RETVAL
+};
+
+// One program image: it starts at an exec, and forked children share it.
+struct session_record {
+	uint64_t time;
+	uint64_t cookie; // random; shown as the session id
+	uint32_t id;
+	uint32_t pid;
+	uint32_t executable; // module id
+	uint32_t reserved;
+};
+
+// From `time` on, this module is at `base` in this session.
+struct mapping_record {
+	uint64_t time;
+	uint64_t base; // of the module's lowest address
+	uint32_t session;
+	uint32_t module;
+};
+
+enum task_flag {
+	TASK_FORKED = 1 << 0,        // the first thread of a forked process
+	TASK_BEGINS_SESSION = 1 << 1 // the first thread after an exec
+};
+
+// One thread within one session: after an exec, the same tid goes on as a new task. Ids count from
+// 0. A later block with the same id replaces it, as when the thread is renamed.
+struct task_record {
+	uint64_t time;
+	uint32_t id;
+	uint32_t session;
+	uint32_t tid;
+	uint32_t pid;
+	uint32_t parent_tid; // TASK_FORKED: the thread that forked
+	uint32_t flags;
+	uint32_t name;
+	uint32_t reserved;
+};
+
+// A chunk is a run of one task's events, in columns.
+enum {
+	CHUNK_STACK,      // chunk_stack, then frame_record[]: the innermost open calls, outermost first
+	CHUNK_DICTIONARY, // uint32_t[]: the function id of each op from OP_FIRST_ENTER
+	CHUNK_OPS,        // uint16_t[]: one for each event
+	CHUNK_DELTAS,     // uint8_t[]: one for each event; ns since the one before, or since first_time
+	CHUNK_WIDE,       // one ULEB128 for each DELTA_WIDE: the delta itself
+	CHUNK_PAYLOADS,   // for each op from OP_FIRST_PAYLOAD up to OP_FIRST_ENTER: ULEB128 size, bytes
+	CHUNK_SECTION_COUNT
+};
+
+#define DELTA_WIDE 255
+#define CHUNK_MAX_EVENTS (1U << 20)
+// A chunk lists the open calls that it closes and at least this many more, or all of them.
+#define CHUNK_STACK_CONTEXT 1024
+
+struct chunk_stack {
+	uint32_t depth; // open calls at the start of the chunk, listed or not
+	uint32_t reserved;
+};
+
+struct frame_record {
+	uint64_t start;
+	uint32_t function;
+	uint32_t reserved;
+};
