@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) $(WARNINGS)
-FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(LIBRARY_CFLAGS) -DLIBDIR='"$(LIBDIR)"'
+FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(LIBRARY_CFLAGS) -DLIBDIR='"$(LIBDIR)"' -DUFTRACE_ARCH='"$(ARCH)"'
 # libmcount links to nothing and leaves the vector registers alone, so a hook need not save them.
 GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only \
 	-fno-stack-protector -fcf-protection=none -ftls-model=initial-exec -U_FORTIFY_SOURCE

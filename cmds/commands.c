@@ -1,0 +1,15 @@
+#include "cmds/commands.h"
+
+// In the order of --help.
+const struct command commands[] = {
+	{ 0 },
+};
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *command = commands; command->name; command++) {
+		if (g_str_equal(command->name, name))
+			return command;
+	}
+	return NULL;
+}

@@ -1,0 +1,97 @@
+#include "cmds/help.h"
+
+#include "cmds/options/groups.h"
+#include "utils/version.h"
+
+#define HELP_COLUMN 30
+#define LINE_WIDTH 80
+
+static void print_wrapped(struct output *out, size_t column, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, " ", -1);
+	for (char **word = words; *word; word++) {
+		bool is_first = word == words;
+		if (is_first ? column + 2 > HELP_COLUMN : column + 1 + strlen(*word) > LINE_WIDTH) {
+			output_char(out, '\n');
+			column = 0;
+		}
+		size_t gap = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
+		output_spaces(out, gap);
+		output_name(out, *word);
+		column += gap + strlen(*word);
+	}
+	output_char(out, '\n');
+}
+
+static void print_option(struct output *out, const struct option_def *row)
+{
+	g_autoptr(GString) names = g_string_new("      ");
+	if (row->letter)
+		g_string_printf(names, "  -%c, ", row->letter);
+	g_string_append_printf(names, "--%s", row->name);
+	if (row->alias)
+		g_string_append_printf(names, ", --%s", row->alias);
+	if (row->value)
+		g_string_append_printf(names, "=%s", row->value);
+
+	g_autoptr(GString) help = g_string_new(row->help);
+	for (size_t i = 0; row->choices && row->choices[i]; i++)
+		g_string_append_printf(help, "%s %s", i ? "," : ":", row->choices[i]);
+	if (row->initial)
+		g_string_append_printf(help, " (default: %s)", row->initial);
+	if (row->example)
+		g_string_append_printf(help, ". Example: %s", row->example);
+
+	output_name(out, names->str);
+	print_wrapped(out, names->len, help->str);
+}
+
+static void print_options(struct output *out, unsigned command_bits)
+{
+	const struct option_group *titled = NULL;
+	FOR_EACH_OPTION(group, row)
+	{
+		if (!(row->commands & command_bits))
+			continue;
+		if (titled != *group)
+			output_printf(out, "\n%s:\n", (*group)->title);
+		titled = *group;
+		print_option(out, row);
+	}
+}
+
+static void print_commands(struct output *out)
+{
+	output_text(out, "uftrace: a function tracer for C, C++ and Rust programs\n\n"
+			 "usage: uftrace [COMMAND] [OPTION...] [PROGRAM [ARG...]]\n\nCommands:\n");
+	for (const struct command *command = commands; command->name; command++)
+		output_printf(out, "  %-10s%s\n", command->name, command->summary);
+	output_text(out, "\n'uftrace COMMAND --help' lists the options of one command.\n");
+}
+
+static void print_command(struct output *out, const struct command *command)
+{
+	output_printf(out, "usage: uftrace %s [OPTION...]", command->name);
+	if (command->arguments_usage)
+		output_printf(out, " %s", command->arguments_usage);
+	output_printf(out, "\n\n%s.\n", command->summary);
+}
+
+struct error *help_print(const struct options *options)
+{
+	scoped(output) out = NULL;
+	struct error *err = options_open_output(options, &out);
+	if (err)
+		return err;
+	if (options->common.version) {
+		output_text(out, "uftrace " UFTRACE_VERSION_TEXT "\n");
+		return output_finish(out);
+	}
+	if (options->command_was_named)
+		print_command(out, options->command);
+	else
+		print_commands(out);
+	if (options->common.help)
+		print_options(out, options->command_was_named ? options->command->bit : CMD_ALL);
+	return output_finish(out);
+}

@@ -1,0 +1,64 @@
+// Everything that the command line and option files said. The rows are under cmds/options/.
+#pragma once
+
+#include "cmds/commands.h"
+#include "record/options.h"
+#include "utils/output.h"
+
+enum color_setting {
+	COLOR_AUTO,
+	COLOR_ON,
+	COLOR_OFF,
+};
+
+enum output_format {
+	FORMAT_NORMAL,
+	FORMAT_HTML,
+	FORMAT_CSV,
+	FORMAT_JSON,
+};
+
+struct common_options {
+	const char *data; // never NULL; for a reading command, after the default search
+	const char *opt_file;
+	const char *logfile;
+	const char *debug_domains;
+	const char *fields;        // -f, as typed; NULL for the defaults
+	const char *output;        // -o
+	enum output_format format; // of replay, report and graph; dump has a --format of its own
+	enum color_setting color;
+	uint32_t verbosity;
+	bool no_pager;
+	bool task; // --task
+	bool help;
+	bool usage;
+	bool version;
+};
+
+struct report_options {
+	GPtrArray *sort_keys;
+};
+
+struct options {
+	const struct command *command;
+	bool command_was_named;
+	char **arguments; // the program and its arguments, or the command's own; ends with NULL
+	char **argv;      // the whole command line
+
+	struct common_options common;
+	struct record_options record;
+	struct report_options report;
+
+	GHashTable *given;  // long names
+	GPtrArray *storage; // the word lists that strings above point into
+};
+
+// Reads the command line, then --opt-file, then default.opts in the data directory.
+struct error *options_parse(char **argv, struct options **ret);
+void options_destroy(struct options *options);
+DEFINE_SCOPED(options, options_destroy)
+
+// Whether the user gave the option with this long name, and it acts on the command.
+bool options_given(const struct options *options, const char *name);
+// Opens the command's output as -o, --color, --format=html and --no-pager ask.
+struct error *options_open_output(const struct options *options, struct output **ret);

@@ -1,0 +1,5 @@
+#pragma once
+
+#define UFTRACE_VERSION "1.0"
+// As --version and `info` show it: the version, then the architecture and the features.
+#define UFTRACE_VERSION_TEXT "v" UFTRACE_VERSION " ( " UFTRACE_ARCH " dwarf dynamic )"
