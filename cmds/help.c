@@ -49,8 +49,7 @@ static void print_option(struct output *out, const struct option_def *row)
 static void print_options(struct output *out, unsigned command_bits)
 {
 	const struct option_group *titled = NULL;
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		if (!(row->commands & command_bits))
 			continue;
 		if (titled != *group)

@@ -30,10 +30,10 @@ bool options_given(const struct options *options, const char *name)
 
 static struct error *set_defaults(struct options *options)
 {
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		struct error *err =
-			row->initial ? row->type->parse(row, row->initial, field_of(options, *group, row)) : NULL;
+			row->initial ? row->type->parse(row, row->initial, field_of(options, *group, row))
+				     : NULL;
 		if (err)
 			return error_wrap(err, "the default of --%s", row->name);
 	}
@@ -42,8 +42,7 @@ static struct error *set_defaults(struct options *options)
 
 static struct error *apply_use(struct options *options, const struct option_use *use)
 {
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		if (!(row->commands & command_bit(options)) || !g_str_equal(row->name, use->name))
 			continue;
 		g_hash_table_add(options->given, (char *)row->name);
@@ -108,7 +107,8 @@ static struct error *check_arguments(const struct options *options)
 		return NULL;
 	const char *extra = options->arguments[allowed];
 	if (!is_program(extra))
-		return error_create("%s has no use for '%s'; to name a recording, use -d DIR", command->name, extra);
+		return error_create("%s has no use for '%s'; to name a recording, use -d DIR", command->name,
+				    extra);
 	log_note("%s reads the recording and has no use for the program %s", command->name, extra);
 	return NULL;
 }
@@ -132,9 +132,11 @@ static struct error *apply_sources(struct options *options, const struct sorted_
 		options->command = command_find(DEFAULT_COMMAND);
 
 	// A file written for recording ends with a program, which means nothing to a reading command.
-	bool file_has_arguments = file && options->command &&
-				  (options->command->arguments == ARGUMENTS_PROGRAM || file->command == options->command);
-	set_arguments(options, !typed->arguments->len && file_has_arguments ? file->arguments : typed->arguments);
+	bool file_has_arguments =
+		file && options->command &&
+		(options->command->arguments == ARGUMENTS_PROGRAM || file->command == options->command);
+	set_arguments(options,
+		      !typed->arguments->len && file_has_arguments ? file->arguments : typed->arguments);
 
 	struct error *err = apply_uses(options, typed->uses);
 	if (!err && file)
@@ -155,7 +157,8 @@ static void find_data_directory(struct common_options *common)
 // A recording may come from a stranger, so its options never name a file to write or code to run.
 static bool accepts_saved(const struct options *options, const char *name)
 {
-	static const char *const refused[] = { "data", "output", "logfile", "script", "record", "run-cmd", NULL };
+	static const char *const refused[] = { "data",   "output",  "logfile", "script",
+					       "record", "run-cmd", NULL };
 	if (g_strv_contains(refused, name)) {
 		log_note("ignoring --%s in %s/" SAVED_OPTIONS_FILE, name, options->common.data);
 		return false;
@@ -190,14 +193,16 @@ static struct error *read_all_sources(struct options *options)
 		return err;
 	options->command = typed->command;
 	const char *path = last_value(typed->uses, "opt-file");
-	if ((path && (err = read_option_file(options, path, &file))) || (err = apply_sources(options, typed, file)))
+	if ((path && (err = read_option_file(options, path, &file))) ||
+	    (err = apply_sources(options, typed, file)))
 		return err;
 
 	struct common_options *common = &options->common;
 	if ((err = log_configure(common->verbosity, common->debug_domains, common->logfile)))
 		return err;
 	note_unused(options, typed->uses);
-	if ((err = check_arguments(options)) || common->help || command_bit(options) & (CMD_RECORDING | CMD_RECV))
+	if ((err = check_arguments(options)) || common->help ||
+	    command_bit(options) & (CMD_RECORDING | CMD_RECV))
 		return err;
 	if (!options_given(options, "data"))
 		find_data_directory(common);
@@ -221,8 +226,7 @@ void options_destroy(struct options *options)
 {
 	if (!options)
 		return;
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		if (row->type->release)
 			row->type->release(field_of(options, *group, row));
 	}

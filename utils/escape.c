@@ -6,7 +6,11 @@
 #include "utils/put.h"
 
 static const char *const replacements[][128] = {
-	[ESCAPE_HTML] = { ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;", ['\''] = "&#39;" },
+	[ESCAPE_HTML] = { ['<'] = "&lt;",
+			  ['>'] = "&gt;",
+			  ['&'] = "&amp;",
+			  ['"'] = "&quot;",
+			  ['\''] = "&#39;" },
 	[ESCAPE_JSON] = { ['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c" },
 	[ESCAPE_DOT] = { ['"'] = "\\\"", ['\\'] = "\\\\", ['&'] = "&amp;" },
 };

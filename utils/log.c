@@ -13,9 +13,9 @@ static char **debug_domains;
 
 static struct error *select_domains(const char *domains)
 {
-	static const char *const known[] = { "uftrace", "symbol", "demangle", "filter",	 "fstack",
+	static const char *const known[] = { "uftrace", "symbol", "demangle", "filter",  "fstack",
 					     "session", "kernel", "mcount",   "plthook", "dynamic",
-					     "event",	"script", "dwarf",    "wrap",	 NULL };
+					     "event",   "script", "dwarf",    "wrap",    NULL };
 	g_strfreev(debug_domains);
 	debug_domains = g_strsplit_set(domains, ",;", -1);
 	for (char **domain = debug_domains; *domain; domain++) {

@@ -4,10 +4,10 @@
 
 #include "utils/units.h"
 
-#define DEFINE_OPTION_TYPE(name, release_field)                                                    \
+#define DEFINE_OPTION_TYPE(name, release_field)                                                      \
 	static struct error *parse_##name##_option(const struct option_def *, const char *, void *); \
-	const struct option_type option_##name = { parse_##name##_option, release_field };         \
-	static struct error *parse_##name##_option(G_GNUC_UNUSED const struct option_def *def,     \
+	const struct option_type option_##name = { parse_##name##_option, release_field };           \
+	static struct error *parse_##name##_option(G_GNUC_UNUSED const struct option_def *def,       \
 						   G_GNUC_UNUSED const char *text, void *field)
 
 DEFINE_OPTION_TYPE(flag, NULL)
@@ -52,7 +52,8 @@ DEFINE_OPTION_TYPE(size, NULL)
 	uint64_t *bytes = field;
 	struct error *err = parse_size(text, bytes);
 	if (!err && def->max && (*bytes < def->min || *bytes > def->max))
-		return error_create("'%s' is not from %" PRIu64 " to %" PRIu64 " bytes", text, def->min, def->max);
+		return error_create("'%s' is not from %" PRIu64 " to %" PRIu64 " bytes", text, def->min,
+				    def->max);
 	return err;
 }
 

@@ -123,7 +123,8 @@ void output_styled(struct output *out, enum style style, const char *text)
 
 char *put_long_duration(char *to, enum markup markup, uint64_t ns)
 {
-	static const enum style unit_styles[] = { STYLE_NONE, STYLE_GREEN, STYLE_YELLOW, STYLE_RED, STYLE_RED };
+	static const enum style unit_styles[] = { STYLE_NONE, STYLE_GREEN, STYLE_YELLOW, STYLE_RED,
+						  STYLE_RED };
 	struct duration_parts parts = duration_split(ns);
 	to = put_uint_padded(to, parts.whole, 3);
 	to = put_literal(put_triple(put_literal(to, "."), parts.fraction), " ");

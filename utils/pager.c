@@ -32,8 +32,8 @@ struct pager *pager_start(void)
 	g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRSX", FALSE);
 	const char *words[] = { "/bin/sh", "-c", command, NULL };
 	g_autofree struct pager *pager = g_new(struct pager, 1);
-	if (!g_spawn_async_with_pipes(NULL, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-				      &pager->pid, &pager->fd, NULL, NULL, NULL))
+	if (!g_spawn_async_with_pipes(NULL, (char **)words, environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+				      NULL, &pager->pid, &pager->fd, NULL, NULL, NULL))
 		return NULL;
 	// Ctrl-C belongs to the pager; if it ended us, the shell and the pager would share the terminal.
 	sigaction(SIGINT, &(struct sigaction){ .sa_handler = SIG_IGN }, &pager->interrupt);

@@ -32,7 +32,8 @@ static struct error *open_file(struct sink *sink, const char *path)
 		sink->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	} else {
 		g_autofree char *partial_path = g_strconcat(path, ".XXXXXX", NULL);
-		sink->fd = g_mkstemp_full(partial_path, O_WRONLY | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
+		sink->fd = g_mkstemp_full(partial_path, O_WRONLY | O_CLOEXEC,
+					  exists ? status.st_mode & 0777 : 0666);
 		if (sink->fd >= 0)
 			sink->partial_path = g_steal_pointer(&partial_path);
 	}

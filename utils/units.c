@@ -28,7 +28,7 @@ static const struct unit time_units[] = {
 };
 
 static const struct unit size_units[] = {
-	{ "", 1 },	  { "B", 1 },	     { "K", 1 << 10 },	 { "KB", 1 << 10 },
+	{ "", 1 },          { "B", 1 },        { "K", 1 << 10 },   { "KB", 1 << 10 },
 	{ "KiB", 1 << 10 }, { "M", 1 << 20 },  { "MB", 1 << 20 },  { "MiB", 1 << 20 },
 	{ "G", 1 << 30 },   { "GB", 1 << 30 }, { "GiB", 1 << 30 }, { NULL, 0 },
 };

@@ -14,14 +14,14 @@
 OPTION_GROUPS(X)
 #undef X
 
-#define DEFINE_OPTION_GROUP(member, title, rows)                                       \
+#define DEFINE_OPTION_GROUP(member, title, rows)                                             \
 	const struct option_group member##_option_group = { title, rows, G_N_ELEMENTS(rows), \
 							    offsetof(struct options, member) }
 
 extern const struct option_group *const option_groups[]; // ends with NULL
 
 // Loops over all rows. `break` leaves only the current group.
-#define FOR_EACH_OPTION(group, row)                                                          \
-	for (const struct option_group *const *group = option_groups; *(group); (group)++)   \
-		for (const struct option_def *row = (*(group))->rows;                        \
+#define FOR_EACH_OPTION(group, row)                                                        \
+	for (const struct option_group *const *group = option_groups; *(group); (group)++) \
+		for (const struct option_def *row = (*(group))->rows;                      \
 		     (row) < (*(group))->rows + (*(group))->count; (row)++)

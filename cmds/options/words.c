@@ -1,7 +1,6 @@
 #include "cmds/options/words.h"
 
 #include "cmds/options/groups.h"
-#include "utils/suggest.h"
 
 struct sorter {
 	char **next;
@@ -11,8 +10,7 @@ struct sorter {
 
 static const struct option_def *find_exact(const char *name)
 {
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		if (g_str_equal(row->name, name) || !g_strcmp0(row->alias, name))
 			return row;
 	}
@@ -22,8 +20,7 @@ static const struct option_def *find_exact(const char *name)
 // Fills `names` with the distinct options of these commands that start with `prefix`.
 static void find_prefixed(const char *prefix, unsigned command_bits, GPtrArray *names)
 {
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		bool matches = g_str_has_prefix(row->name, prefix) ||
 			       (row->alias && g_str_has_prefix(row->alias, prefix));
 		if (matches && (row->commands & command_bits) &&
@@ -34,11 +31,6 @@ static void find_prefixed(const char *prefix, unsigned command_bits, GPtrArray *
 
 static struct error *unknown_option(const char *name)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	find_prefixed("", CMD_ALL, names);
-	const char *nearest = NEAREST(name, names);
-	if (nearest)
-		return error_create("unknown option --%s; did you mean --%s?", name, nearest);
 	return error_create("unknown option --%s; 'uftrace --help' lists the options", name);
 }
 
@@ -88,8 +80,7 @@ static struct error *read_long(struct sorter *sorter, const char *text)
 
 static const struct option_def *find_letter(char letter)
 {
-	FOR_EACH_OPTION(group, row)
-	{
+	FOR_EACH_OPTION (group, row) {
 		if (row->letter == letter)
 			return row;
 	}
@@ -103,7 +94,8 @@ static struct error *read_letters(struct sorter *sorter, const char *letters)
 		if (!row && find_exact(letters))
 			return error_create("unknown option -%s; did you mean --%s?", letters, letters);
 		if (!row)
-			return error_create("unknown option -%c; 'uftrace --help' lists the options", *letter);
+			return error_create("unknown option -%c; 'uftrace --help' lists the options",
+					    *letter);
 		struct error *err = add_use(sorter, row, row->value && letter[1] ? letter + 1 : NULL);
 		if (err || row->value)
 			return err;
