@@ -1,0 +1,31 @@
+// What the user asked to keep, as typed. All zeros keeps everything. Each GPtrArray holds strings in
+// command-line order and may be NULL; a string may hold several items, separated by ';'.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "utils/pattern.h"
+
+struct filter_options {
+	// -F and -N together, because the later one wins. Each item of a -N has a '!' in front.
+	GPtrArray *filters;
+	GPtrArray *callers;         // -C
+	GPtrArray *hidden;          // -H
+	GPtrArray *locations;       // -L
+	GPtrArray *triggers;        // -T
+	GPtrArray *tids;            // --tid: numbers, separated by ',' or ';'
+	const char *range;          // -r, or NULL
+	uint64_t threshold;         // -t, in ns
+	bool has_threshold;         // -t was given, so the recording's default.opts does not apply
+	uint32_t depth;             // -D; 0 for no limit
+	uint32_t min_size;          // -Z
+	enum pattern_syntax syntax; // --match
+	bool starts_off;            // --trace=off, --disable
+	bool no_libcall;
+	bool no_event;
+	bool no_sched;
+	bool no_sched_preempt;
+	bool event_full;
+};
