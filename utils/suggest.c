@@ -1,6 +1,7 @@
 #include "utils/suggest.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
