@@ -1,6 +1,27 @@
 # `make help` lists the targets. ./configure writes config.mk.
 
--include config.mk
+MAKEFLAGS += --no-print-directory
+JOBS ?= $(shell nproc)
+
+# `make setup GOAL...` reaches the other goals through a second make, which finds what setup installed.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+
+LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: $(MAKECMDGOALS)
+setup: ## install the Debian packages that the build, the tests and lint need
+	@scripts/setup
+	@$(if $(LATER_GOALS),$(MAKE) -j$(JOBS) $(LATER_GOALS))
+$(LATER_GOALS): setup
+	@:
+
+else
+
+ifneq ($(filter-out help clean distclean,$(or $(MAKECMDGOALS),all)),)
+ifeq ($(wildcard config.mk),)
+$(if $(shell ./configure || echo failed),$(error ./configure failed))
+endif
+include config.mk
+endif
 
 BUILD ?= build
 PROGRAM ?= uftrace
@@ -21,17 +42,22 @@ objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 
 FRONT_SOURCES := $(call sources,cmds record trace values symbols utils arch/$(ARCH)/plan)
 GUEST_SOURCES := $(call sources,libmcount arch/$(ARCH)/runtime)
-UNIT_SOURCES := $(wildcard tests/unit/*.c)
 FRONT_OBJECTS := $(call objects,$(FRONT_SOURCES))
 GUEST_OBJECTS := $(call objects,$(GUEST_SOURCES))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
-LIBMCOUNT := libmcount/libmcount.so
+LIBMCOUNT := $(dir $(PROGRAM))libmcount/libmcount.so
 
-.PHONY: all unit-tests clean
-all: $(PROGRAM) $(if $(GUEST_SOURCES),$(LIBMCOUNT))
+.PHONY: all install uninstall demo clean distclean help
+all: $(PROGRAM) $(if $(GUEST_SOURCES),$(LIBMCOUNT)) ## build ./uftrace and its runtime library
 
-config.mk: configure
-	./configure
+config.mk: configure packages.txt
+	./configure $(CONFIGURE_ARGUMENTS)
+
+# `make install PREFIX=...` rebuilds only the files that name LIBDIR.
+$(call objects,$(shell grep -lw LIBDIR $(FRONT_SOURCES))): $(BUILD)/libdir
+$(BUILD)/libdir: FORCE
+	@mkdir -p $(@D)
+	@echo '$(LIBDIR)' | cmp -s - $@ || echo '$(LIBDIR)' >$@
+FORCE:
 
 $(BUILD)/front.a: $(FRONT_OBJECTS)
 	@rm -f $@
@@ -41,6 +67,7 @@ $(PROGRAM): $(BUILD)/uftrace.o $(BUILD)/front.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed $(LIBRARIES)
 
 $(LIBMCOUNT): $(GUEST_OBJECTS)
+	@mkdir -p $(@D)
 	$(CC) -shared -nostdlib -Wl,-z,now,-z,initfirst,-z,nodelete,-z,noexecstack,-Bsymbolic -o $@ $^
 
 $(GUEST_OBJECTS): FLAGS = $(GUEST_FLAGS)
@@ -54,12 +81,32 @@ $(BUILD)/%.o: %.S config.mk
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
-unit-tests: $(UNIT_TESTS)
+install: all ## install under PREFIX (/usr/local); DESTDIR stages it
+	install -D $(PROGRAM) '$(DESTDIR)$(BINDIR)/uftrace'
+	install -D -m 644 $(LIBMCOUNT) '$(DESTDIR)$(LIBDIR)/libmcount.so'
 
-$(UNIT_TESTS): %: %.o $(BUILD)/front.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed $(LIBRARIES) -lcmocka
+uninstall: ## remove what install put there
+	rm -f '$(DESTDIR)$(BINDIR)/uftrace' '$(DESTDIR)$(LIBDIR)/libmcount.so'
+	-rmdir '$(DESTDIR)$(LIBDIR)'
 
-clean:
+$(BUILD)/examples/%: examples/%.c
+	@mkdir -p $(@D)
+	$(CC) -pg -g -o $@ $<
+
+demo: all $(BUILD)/examples/words ## trace a small example
+	@examples/demo $(abspath $(PROGRAM)) $(BUILD)/examples
+
+include tests/rules.mk
+
+clean: ## remove what was built
 	rm -rf $(BUILD) $(PROGRAM) $(LIBMCOUNT)
 
--include $(patsubst %.o,%.d,$(FRONT_OBJECTS) $(GUEST_OBJECTS) $(BUILD)/uftrace.o $(UNIT_TESTS:=.o))
+distclean: clean ## and config.mk too
+	rm -f config.mk
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16
+
+-include $(patsubst %.o,%.d,$(FRONT_OBJECTS) $(GUEST_OBJECTS) $(BUILD)/uftrace.o)
+
+endif

@@ -1,0 +1,39 @@
+# Tests, fuzzing and lint; included by the Makefile.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
+# Without libFuzzer, a fuzz target gets a main() that replays files.
+FUZZ_DRIVER ?= $(BUILD)/tests/fuzz/driver/replay.o
+FUZZ_SECONDS ?= 20
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: unit-tests fuzzers check check-sanitize fuzz lint format
+
+unit-tests: $(UNIT_TESTS)
+fuzzers: $(FUZZERS)
+
+$(UNIT_TESTS): %: %.o $(BUILD)/front.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed $(LIBRARIES) -lcmocka
+
+$(FUZZERS): %: %.o $(FUZZ_DRIVER) $(BUILD)/front.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed $(LIBRARIES)
+
+check: all unit-tests fuzzers ## run the tests; TESTS='-k NAME' passes arguments to pytest
+	@UFTRACE=$(abspath $(PROGRAM)) UFTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py $(TESTS)
+
+check-sanitize: ## run them with the front end under ASan, UBSan and LSan
+	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize PROGRAM=$(BUILD)/sanitize/uftrace CFLAGS='$(SANITIZE)' check
+
+fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
+	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER= fuzzers
+	@tests/fuzz/run $(BUILD)/fuzz/tests/fuzz $(FUZZ_SECONDS) $(or $(FUZZ),$(FUZZ_NAMES))
+
+lint: all ## check format, clang-tidy, Python, include direction and imports; FILES=... limits it
+	@FRONT_FLAGS='$(subst ','"'"',$(FRONT_FLAGS))' GUEST_FLAGS='$(GUEST_FLAGS)' $(PYTHON) .ci/lint.py $(FILES)
+
+format: ## reformat all C
+	git ls-files -co --exclude-standard '*.c' '*.h' | xargs clang-format -i
+
+-include $(UNIT_TESTS:=.d) $(FUZZERS:=.d)
