@@ -1,6 +1,9 @@
 #include "cmds/options/words.h"
 
 #include "cmds/options/groups.h"
+#include "utils/suggest.h"
+
+#define HELP_HINT "; 'uftrace --help' lists the options"
 
 struct sorter {
 	char **next;
@@ -31,7 +34,14 @@ static void find_prefixed(const char *prefix, unsigned command_bits, GPtrArray *
 
 static struct error *unknown_option(const char *name)
 {
-	return error_create("unknown option --%s; 'uftrace --help' lists the options", name);
+	g_autofree char *typed = g_strconcat("--", name, NULL);
+	scoped(suggest) suggest = suggest_create(typed);
+	FOR_EACH_OPTION (group, row) {
+		g_autofree char *known = g_strconcat("--", row->name, NULL);
+		suggest_offer(suggest, known);
+	}
+	const char *nearest = suggest_text(suggest);
+	return error_create("unknown option %s%s", typed, *nearest ? nearest : HELP_HINT);
 }
 
 static struct error *find_long(const struct sorter *sorter, const char *name, const struct option_def **ret)
@@ -94,8 +104,7 @@ static struct error *read_letters(struct sorter *sorter, const char *letters)
 		if (!row && find_exact(letters))
 			return error_create("unknown option -%s; did you mean --%s?", letters, letters);
 		if (!row)
-			return error_create("unknown option -%c; 'uftrace --help' lists the options",
-					    *letter);
+			return error_create("unknown option -%c" HELP_HINT, *letter);
 		struct error *err = add_use(sorter, row, row->value && letter[1] ? letter + 1 : NULL);
 		if (err || row->value)
 			return err;
