@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmds/commands.h"
+#include "record/details.h"
 #include "record/options.h"
 #include "utils/output.h"
 
@@ -47,6 +48,7 @@ struct options {
 
 	struct common_options common;
 	struct record_options record;
+	struct value_options values;
 	struct report_options report;
 
 	GHashTable *given;  // long names

@@ -7,6 +7,7 @@
 // In the order of --help.
 #define OPTION_GROUPS(X) \
 	X(record)        \
+	X(values)        \
 	X(report)        \
 	X(common)
 

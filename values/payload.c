@@ -1,0 +1,119 @@
+#include "values/payload.h"
+
+#include <math.h>
+#include <string.h>
+
+#define X87_EXPONENT_BIAS 16383
+#define X87_EXPONENT_MASK 0x7fff
+
+struct value_list *value_list_parse(const char *specs, const struct value_types *types)
+{
+	g_autoptr(GArray) parsed = value_specs_create();
+	scoped(error) err = specs ? value_specs_parse(specs, parsed) : NULL;
+	if (err || !parsed->len)
+		return NULL;
+
+	struct value_list *list = g_malloc(sizeof(*list) + parsed->len * sizeof(list->items[0]));
+	list->types = types;
+	list->count = parsed->len;
+	for (uint32_t i = 0; i < list->count; i++) {
+		list->items[i].spec = g_array_index(parsed, struct value_spec, i);
+		list->items[i].type = value_types_find(types, &list->items[i].spec);
+	}
+	return list;
+}
+
+bool value_reader_next(struct value_reader *reader, struct value *value)
+{
+	if (reader->next == reader->list->count)
+		return false;
+	const struct value_list_item *item = &reader->list->items[reader->next];
+	const uint8_t *bytes = reader->bytes + reader->offset;
+	size_t available = reader->size - reader->offset;
+	size_t size = value_stored_size(&item->spec), prefix = 0;
+
+	if (value_is_string(&item->spec)) {
+		prefix = sizeof(uint16_t);
+		if (available < prefix)
+			return false;
+		size = bytes[0] | bytes[1] << 8;
+	}
+	if (value_padded(prefix + size) > available)
+		return false;
+
+	*value = (struct value){ &item->spec, item->type, bytes + prefix, size };
+	// Older releases of uftrace store a null string this way.
+	if (prefix && size == 4 && !memcmp(value->bytes, "\xff\xff\xff\xff", size))
+		value->bytes = (const uint8_t *)"NULL";
+	reader->offset += value_padded(prefix + size);
+	reader->next++;
+	return true;
+}
+
+ssize_t value_payload_size(const struct value_list *list, const uint8_t *bytes, size_t available)
+{
+	struct value_reader reader = { .list = list, .bytes = bytes, .size = available };
+	struct value value;
+	while (value_reader_next(&reader, &value))
+		continue;
+	return reader.next == list->count ? (ssize_t)reader.offset : -1;
+}
+
+bool value_payload_argument(const struct value_list *list, const uint8_t *bytes, size_t size, unsigned number,
+			    uint64_t *ret)
+{
+	struct value_reader reader = { .list = list, .bytes = bytes, .size = size };
+	struct value value;
+	while (value_reader_next(&reader, &value)) {
+		const struct value_spec *spec = value.spec;
+		if (spec->role == ROLE_ARGUMENT && spec->index == number &&
+		    strchr("diuxocpeT", spec->format)) {
+			*ret = strchr("di", spec->format) ? (uint64_t)value_signed(&value)
+							  : value_unsigned(&value);
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t value_unsigned(const struct value *value)
+{
+	uint64_t number = 0;
+	if (value->size >= sizeof(number))
+		memcpy(&number, value->bytes, sizeof(number));
+	else if (value->size == sizeof(uint32_t))
+		memcpy(&number, value->bytes, sizeof(uint32_t));
+	else
+		memcpy(&number, value->bytes, value->size);
+	return number;
+}
+
+int64_t value_signed(const struct value *value)
+{
+	unsigned unused_bits = value->size && value->size < sizeof(int64_t) ? 64 - 8 * value->size : 0;
+	return (int64_t)(value_unsigned(value) << unused_bits) >> unused_bits;
+}
+
+// By arithmetic, because the reading machine's long double may be of another kind.
+static long double x87_float(const struct value *value)
+{
+	uint64_t significand = value_unsigned(value);
+	int top = value->bytes[8] | value->bytes[9] << 8, exponent = top & X87_EXPONENT_MASK;
+	long double magnitude = exponent != X87_EXPONENT_MASK
+					? ldexpl(significand, MAX(exponent, 1) - X87_EXPONENT_BIAS - 63)
+				: significand << 1 ? NAN
+						   : INFINITY;
+	return top == exponent ? magnitude : -magnitude;
+}
+
+long double value_float(const struct value *value)
+{
+	union {
+		uint64_t bits;
+		float single;
+		double wide;
+	} number = { value_unsigned(value) };
+	if (value->size == VALUE_X87_SIZE)
+		return x87_float(value);
+	return value->size == sizeof(float) ? number.single : number.wide;
+}
