@@ -7,14 +7,14 @@
 
 // No list of steps writes more than this, scratch space included.
 #define CAPTURE_MAX_PAYLOAD 1024
-// A longer string is cut, and ends in "...".
+// A longer string is cut to two bytes fewer, and "..." is added.
 #define CAPTURE_MAX_STRING 97
 
 enum capture_kind {
 	CAPTURE_SAVED_WORD,  // the fast case: the low `size` bytes of the register in pieces[0]
 	CAPTURE_BYTES,       // `size` bytes
 	CAPTURE_POINTEE,     // a pointer; uint32_t 1 if it was readable, else 0; `size` bytes from there
-	CAPTURE_C_STRING,    // this and the next two: uint16_t length, then at most `size` bytes
+	CAPTURE_C_STRING,    // this and the next two: uint16_t length, then text, cut after `size` bytes
 	CAPTURE_SPAN,        // the value is a pointer, then a length
 	CAPTURE_LENGTH_SPAN, // the value is a length, then a pointer
 };

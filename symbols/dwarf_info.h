@@ -22,6 +22,7 @@ DEFINE_SCOPED(dwarf_info, dwarf_info_destroy)
 
 // These accept a NULL `info`, and find nothing in it.
 bool dwarf_info_function(const struct dwarf_info *info, uint64_t entry, Dwarf_Die *ret);
+bool dwarf_info_type(const struct dwarf_info *info, const char *name, Dwarf_Die *ret); // enum or struct
 // Where the function that covers `address` is defined.
 bool dwarf_info_definition(struct dwarf_info *info, uint64_t address, struct source_line *ret);
 // The line of the instruction at `address`. For a call site, pass the return address less one.

@@ -24,7 +24,7 @@ static const struct format_def {
 	{ "e", VALUE_ENUM, VALUE_WORD_SIZE },
 	{ "t", VALUE_STRUCT, 0 },
 	{ "T", VALUE_STRUCT_POINTER, 0 },
-	{ "missing", VALUE_MISSING, 0 },
+	{ "missing", VALUE_MISSING, 1 },
 };
 
 static const char *const role_words[] = {
@@ -238,6 +238,7 @@ char *value_specs_text(const GArray *specs)
 bool value_places_equal(const struct value_place *left, const struct value_place *right)
 {
 	return left->kind == right->kind && left->is_indirect == right->is_indirect &&
-	       left->number == right->number && !strcmp(left->registers[0], right->registers[0]) &&
+	       left->second_offset == right->second_offset && left->number == right->number &&
+	       !strcmp(left->registers[0], right->registers[0]) &&
 	       !strcmp(left->registers[1], right->registers[1]);
 }

@@ -1,0 +1,269 @@
+// The calling conventions: section 3.2.3 of the System V x86-64 psABI, and what rustc makes of it.
+#include "plan/value_places.h"
+
+#include <string.h>
+
+#include "plan/value_registers.h"
+
+#define WORD_MASK 0xff
+
+enum passing_kind {
+	PASS_NOTHING,
+	PASS_PIECES,    // in registers, or on the stack if they have run out
+	PASS_MEMORY,    // on the stack
+	PASS_REFERENCE, // as the address of a copy
+	PASS_UNKNOWN,
+};
+
+struct passing {
+	enum passing_kind kind;
+	unsigned piece_count;
+	bool is_float[2];
+	unsigned second_offset;
+};
+
+struct allocator {
+	bool is_rust;
+	bool is_lost; // after a parameter of unknown type
+	unsigned integers, vectors;
+	uint64_t stack_words;
+};
+
+static const struct passing one_integer = { .kind = PASS_PIECES, .piece_count = 1 };
+
+static struct passing classify_c(const struct type_layout *layout)
+{
+	if (layout->is_pinned)
+		return (struct passing){ .kind = PASS_REFERENCE };
+	// A vector wider than 16 bytes is in a register or not, by how the code was compiled.
+	if (layout->is_unknown ||
+	    (layout->has_wide_float && layout->size > LAYOUT_MASK_BYTES && layout->size == layout->alignment))
+		return (struct passing){ .kind = PASS_UNKNOWN };
+	if (layout->size > LAYOUT_MASK_BYTES || layout->is_misaligned || layout->has_long_double)
+		return (struct passing){ .kind = PASS_MEMORY };
+	if (layout->has_wide_float && !layout->integer_bytes)
+		return (struct passing){ .kind = PASS_PIECES, .piece_count = 1, .is_float = { true } };
+
+	struct passing passing = { .second_offset = VALUE_WORD_SIZE };
+	for (unsigned shift = 0; shift < LAYOUT_MASK_BYTES; shift += VALUE_WORD_SIZE) {
+		if ((layout->integer_bytes | layout->float_bytes) >> shift & WORD_MASK)
+			passing.is_float[passing.piece_count++] =
+				!(layout->integer_bytes >> shift & WORD_MASK);
+	}
+	passing.kind = passing.piece_count ? PASS_PIECES : PASS_NOTHING;
+	return passing;
+}
+
+// One or two scalars get a register each. Any other aggregate is one integer, or else a reference.
+static struct passing classify_rust(const struct type_layout *layout)
+{
+	int scalars = __builtin_popcount(layout->scalar_starts);
+	if (layout->is_unknown)
+		return (struct passing){ .kind = PASS_UNKNOWN };
+	if (!layout->size)
+		return (struct passing){ .kind = PASS_NOTHING };
+	if (layout->size > LAYOUT_MASK_BYTES || layout->has_array_or_union || layout->is_misaligned ||
+	    layout->has_wide_float || scalars < 1 || scalars > 2 ||
+	    scalars != __builtin_popcount(layout->scalar_ends) ||
+	    (layout->integer_bytes & layout->float_bytes))
+		return layout->size <= VALUE_WORD_SIZE ? one_integer
+						       : (struct passing){ .kind = PASS_REFERENCE };
+	if (scalars == 1)
+		return classify_c(layout);
+
+	unsigned second = g_bit_nth_msf(layout->scalar_starts, -1);
+	return (struct passing){ .kind = PASS_PIECES,
+				 .piece_count = 2,
+				 .is_float = { layout->float_bytes & 1, layout->float_bytes >> second & 1 },
+				 .second_offset = second };
+}
+
+static struct passing classify(bool is_rust, const struct type_layout *layout)
+{
+	return is_rust ? classify_rust(layout) : classify_c(layout);
+}
+
+static struct value_place allocate_stack(struct allocator *allocator, uint64_t size, uint32_t alignment)
+{
+	uint64_t step = MAX(alignment / VALUE_WORD_SIZE, 1);
+	uint64_t first = (allocator->stack_words + step - 1) / step * step;
+	allocator->stack_words = first + (size + VALUE_WORD_SIZE - 1) / VALUE_WORD_SIZE;
+	return (struct value_place){ .kind = first < VALUE_MAX_INDEX ? PLACE_STACK : PLACE_DEFAULT,
+				     .number = first + 1 };
+}
+
+static bool allocate_registers(struct allocator *allocator, const struct passing *passing,
+			       struct value_place *place)
+{
+	unsigned vectors = passing->is_float[0] + passing->is_float[1];
+	if (allocator->vectors + vectors > VECTOR_ARGUMENT_REGISTERS ||
+	    allocator->integers + passing->piece_count - vectors > INTEGER_ARGUMENT_REGISTERS)
+		return false;
+	for (unsigned i = 0; i < passing->piece_count; i++) {
+		unsigned index = passing->is_float[i] ? REGISTER_FIRST_VECTOR + allocator->vectors++
+						      : REGISTER_FIRST_INTEGER + allocator->integers++;
+		value_place_add_register(place, index, passing->second_offset);
+	}
+	return true;
+}
+
+static struct value_place allocate_word(struct allocator *allocator, bool is_float)
+{
+	struct passing passing = { .kind = PASS_PIECES, .piece_count = 1, .is_float = { is_float } };
+	struct value_place place = { 0 };
+	return allocate_registers(allocator, &passing, &place)
+		       ? place
+		       : allocate_stack(allocator, VALUE_WORD_SIZE, 1);
+}
+
+// Rust passes the halves as two arguments, so one of them may have got the last register.
+static struct value_place allocate_split_pair(struct allocator *allocator, const struct passing *passing)
+{
+	struct value_place first = allocate_word(allocator, passing->is_float[0]);
+	struct value_place second = allocate_word(allocator, passing->is_float[1]);
+	bool is_whole = first.kind == PLACE_STACK && second.kind == PLACE_STACK &&
+			passing->second_offset == VALUE_WORD_SIZE;
+	return is_whole ? first : (struct value_place){ 0 };
+}
+
+// Here and below, PLACE_DEFAULT means that the place is not known.
+static struct value_place allocate(struct allocator *allocator, const struct type_layout *layout)
+{
+	struct passing passing = classify(allocator->is_rust, layout);
+	struct value_place place = { 0 };
+	allocator->is_lost |= passing.kind == PASS_UNKNOWN;
+	if (allocator->is_lost || passing.kind == PASS_NOTHING)
+		return place;
+	if (passing.kind == PASS_REFERENCE) {
+		place = allocate_word(allocator, false);
+		place.is_indirect = true;
+		return place;
+	}
+	if (passing.kind == PASS_PIECES && allocate_registers(allocator, &passing, &place))
+		return place;
+	if (allocator->is_rust && passing.piece_count == 2)
+		return allocate_split_pair(allocator, &passing);
+	return allocate_stack(allocator, layout->size, layout->alignment);
+}
+
+static struct value_place place_result(const struct signature *signature, struct allocator *allocator)
+{
+	const struct type_layout *layout = &signature->result.layout;
+	struct passing passing = classify(signature->is_rust, layout);
+	struct value_place place = { 0 };
+	unsigned integers = 0, vectors = 0;
+
+	if (passing.kind == PASS_MEMORY && layout->has_long_double && layout->size == LAYOUT_MASK_BYTES &&
+	    !layout->integer_bytes) {
+		value_place_add_register(&place, REGISTER_ST0, 0);
+	} else if (layout->is_complex && layout->has_long_double) {
+		return place; // in st0 and st1
+	} else if (passing.kind == PASS_MEMORY || passing.kind == PASS_REFERENCE) {
+		allocator->integers++;
+		value_place_add_register(&place, REGISTER_RAX, 0);
+		place.is_indirect = true;
+	}
+	for (unsigned i = 0; i < passing.piece_count; i++) {
+		unsigned index = passing.is_float[i] ? REGISTER_FIRST_VECTOR + vectors++
+				 : integers++        ? REGISTER_RDX
+						     : REGISTER_RAX;
+		value_place_add_register(&place, index, passing.second_offset);
+	}
+	allocator->is_lost = passing.kind == PASS_UNKNOWN;
+	return place;
+}
+
+static bool add_dwarf_register(struct value_place *place, unsigned number, unsigned offset)
+{
+	for (unsigned i = 0; i < REGISTER_RAX; i++) {
+		if (value_registers[i].dwarf_number == number) {
+			value_place_add_register(place, i, offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct value_place described_place(const struct parameter *parameter)
+{
+	const struct entry_location *location = &parameter->location;
+	struct value_place place = { .is_indirect = location->is_indirect };
+	uint64_t word = location->number / VALUE_WORD_SIZE + 1;
+	if (location->kind == LOCATION_CONSTANT && parameter->layout.size <= VALUE_WORD_SIZE)
+		return (struct value_place){ .kind = PLACE_CONSTANT, .number = location->number };
+	if (location->kind == LOCATION_FRAME && location->number % VALUE_WORD_SIZE == 0 &&
+	    word <= VALUE_MAX_INDEX)
+		return (struct value_place){ .kind = PLACE_STACK, .number = word };
+	if (location->kind == LOCATION_REGISTERS && add_dwarf_register(&place, location->registers[0], 0) &&
+	    (!location->second_offset ||
+	     add_dwarf_register(&place, location->registers[1], location->second_offset)))
+		return place;
+	return (struct value_place){ 0 };
+}
+
+static bool convention_holds(const struct signature *signature, struct allocator allocator)
+{
+	if (signature->trust != CONVENTION_DOUBTFUL)
+		return signature->trust == CONVENTION_KEPT;
+	for (unsigned i = 0; i < signature->parameters->len; i++) {
+		const struct parameter *parameter =
+			&g_array_index(signature->parameters, struct parameter, i);
+		struct value_place expected = allocate(&allocator, &parameter->layout);
+		struct value_place described = described_place(parameter);
+		if (described.kind == PLACE_REGISTERS &&
+		    strcmp(described.registers[0], expected.registers[0]) != 0)
+			return false;
+	}
+	return true;
+}
+
+static struct value_place choose_place(const struct signature *signature, const struct parameter *parameter,
+				       struct value_place by_convention)
+{
+	if (signature->trust == CONVENTION_KEPT && by_convention.kind != PLACE_DEFAULT)
+		return by_convention;
+	struct value_place described = described_place(parameter);
+	// The callers of a local function do not pass what it never uses.
+	return described.kind != PLACE_DEFAULT || parameter->location.kind == LOCATION_ABSENT ? described
+											      : by_convention;
+}
+
+// `counts` is by role. The place is left out where the index implies it, as a user would write it.
+static void add_spec(GArray *specs, const struct parameter *parameter, struct value_place place,
+		     enum value_role role, unsigned counts[])
+{
+	struct value_spec spec = parameter->spec;
+	bool is_empty = spec.format == VALUE_STRUCT && !spec.size;
+	if (spec.format == VALUE_STD_STRING)
+		place.is_indirect &= !parameter->layout.is_pinned;
+	if (!is_empty && (place.kind == PLACE_DEFAULT || (place.is_indirect && parameter->follows_pointer)))
+		spec = (struct value_spec){ .format = VALUE_MISSING, .size = 1 };
+	place.is_indirect |= parameter->follows_pointer;
+
+	spec.role = role == ROLE_ARGUMENT && spec.format == VALUE_FLOAT ? ROLE_FLOAT_ARGUMENT : role;
+	spec.index = ++counts[spec.role];
+	struct value_place implied = value_place_default(&spec);
+	bool is_long_double_argument = spec.role == ROLE_FLOAT_ARGUMENT && spec.size == VALUE_X87_SIZE;
+	if (!is_empty && spec.format != VALUE_MISSING &&
+	    (is_long_double_argument || !value_places_equal(&place, &implied)))
+		spec.place = place;
+	g_array_append_val(specs, spec);
+}
+
+void value_places_assign(const struct signature *signature, GArray *arguments, GArray *retval)
+{
+	struct allocator allocator = { .is_rust = signature->is_rust };
+	unsigned counts[ROLE_RETVAL + 1] = { 0 };
+	if (signature->has_result)
+		add_spec(retval, &signature->result, place_result(signature, &allocator), ROLE_RETVAL,
+			 counts);
+
+	allocator.is_lost |= !convention_holds(signature, allocator);
+	for (unsigned i = 0; i < signature->parameters->len; i++) {
+		const struct parameter *parameter =
+			&g_array_index(signature->parameters, struct parameter, i);
+		struct value_place by_convention = allocate(&allocator, &parameter->layout);
+		add_spec(arguments, parameter, choose_place(signature, parameter, by_convention),
+			 ROLE_ARGUMENT, counts);
+	}
+}
