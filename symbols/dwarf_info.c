@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "symbols/address_sort.h"
 #include "symbols/debug_file.h"
 #include "symbols/elf_internal.h"
 
@@ -122,12 +123,6 @@ static void read_units(struct dwarf_info *info)
 	}
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-	const struct function_range *left = a, *right = b;
-	return (left->low > right->low) - (left->low < right->low);
-}
-
 struct dwarf_info *dwarf_info_create(struct elf_file *file, const char *search_directory)
 {
 	bool has_dwarf =
@@ -143,7 +138,7 @@ struct dwarf_info *dwarf_info_create(struct elf_file *file, const char *search_d
 	info->types = g_hash_table_new(g_str_hash, g_str_equal);
 	info->files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	read_units(info);
-	g_array_sort(info->ranges, compare_ranges);
+	sort_by_address(info->ranges);
 	return info;
 }
 

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 
+#include "symbols/address_sort.h"
 #include "symbols/elf_internal.h"
 
 #define MAX_REMEMBERED_STATES 64
@@ -247,12 +248,6 @@ static bool read_indexed_fde(const struct eh_frame *table, size_t position, stru
 			fde);
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-	const struct frame_entry *left = a, *right = b;
-	return (left->address > right->address) - (left->address < right->address);
-}
-
 // The index is preferred: it is what the unwinder uses, and a section that was found without
 // section headers may not mark its end.
 static void list_entries(struct eh_frame *table)
@@ -270,7 +265,7 @@ static void list_entries(struct eh_frame *table)
 			g_array_append_val(table->entries, fde.entry);
 		offset = record.address + record.size - table->section.address;
 	}
-	g_array_sort(table->entries, compare_entries);
+	sort_by_address(table->entries);
 }
 
 const struct frame_entry *eh_frame_entries(struct eh_frame *table, size_t *count)

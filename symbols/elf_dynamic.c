@@ -1,6 +1,8 @@
 // The dynamic segment: what a file needs, imports, exports and relocates.
 #include "symbols/elf_internal.h"
 
+#include "symbols/address_sort.h"
+
 #define VERSION_HIDDEN 0x8000
 
 static const struct relocation_types {
@@ -109,18 +111,12 @@ static void add_import(struct elf_file *file, const struct relocation_types *typ
 		g_array_append_val(file->imports, import);
 }
 
-static int compare_imports(const void *a, const void *b)
-{
-	const struct elf_import *left = a, *right = b;
-	return (left->slot > right->slot) - (left->slot < right->slot);
-}
-
 const struct elf_import *elf_file_imports(struct elf_file *file, size_t *count)
 {
 	if (!file->imports) {
 		file->imports = g_array_new(false, false, sizeof(struct elf_import));
 		visit_relocations(file, add_import);
-		g_array_sort(file->imports, compare_imports);
+		sort_by_address(file->imports);
 	}
 	*count = file->imports->len;
 	return (const struct elf_import *)file->imports->data;

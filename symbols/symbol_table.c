@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "symbols/address_sort.h"
 #include "symbols/debug_file.h"
 #include "symbols/elf_internal.h"
 
@@ -82,7 +83,7 @@ static void add_candidates(struct builder *builder, struct elf_range symbols, st
 			.elf_type = ELF64_ST_TYPE(symbol.st_info),
 			.is_hidden_version = dynamic && elf_dynamic_is_hidden_version(dynamic, i),
 		};
-		if (candidate.symbol.type && *candidate.symbol.name)
+		if (candidate.symbol.type && symbol.st_name && symbol.st_name < names.size)
 			g_array_append_val(builder->candidates, candidate);
 	}
 }
@@ -119,15 +120,21 @@ static unsigned obscurity(const struct candidate *candidate)
 	rank = rank << 1 | (candidate->elf_type == STT_GNU_IFUNC);
 	rank = rank << 1 | (candidate->elf_type == STT_NOTYPE);
 	rank = rank << 1 | (!(symbol->flags & SYMBOL_EXPORTED) || candidate->is_hidden_version);
-	rank = rank << 1 | (symbol->type == 't' || symbol->type == 'd');
-	rank = rank << 2 | (symbol->name[0] != '_' ? 0 : symbol->name[1] != '_' ? 1 : 2);
-	return rank << 1 | (symbol->type == 'w' || symbol->type == 'v');
+	return rank << 1 | (symbol->type == 't' || symbol->type == 'd');
 }
 
+static unsigned name_obscurity(const struct symbol *symbol)
+{
+	return strspn(symbol->name, "_") << 1 | (symbol->type == 'w' || symbol->type == 'v');
+}
+
+// Names are read last: each is a cache miss, and most ties are one symbol in two tables.
 static bool is_better_known(const struct candidate *left, const struct candidate *right)
 {
 	if (obscurity(left) != obscurity(right))
 		return obscurity(left) < obscurity(right);
+	if (name_obscurity(&left->symbol) != name_obscurity(&right->symbol))
+		return name_obscurity(&left->symbol) < name_obscurity(&right->symbol);
 	size_t left_length = strlen(left->symbol.name), right_length = strlen(right->symbol.name);
 	return left_length != right_length ? left_length < right_length
 					   : strcmp(left->symbol.name, right->symbol.name) < 0;
@@ -156,8 +163,8 @@ static struct symbol merge_aliases(struct builder *builder, const struct candida
 			symbol.size = MAX(symbol.size, aliases[i].symbol.size);
 	}
 
-	const char *version = strchr(symbol.name + 1, '@');
-	if (version)
+	const char *version = strchr(symbol.name, '@');
+	if (version && version != symbol.name)
 		symbol.name =
 			g_string_chunk_insert_len(builder->table->names, symbol.name, version - symbol.name);
 	if (symbol_is_function(&symbol) && is_fragment_name(symbol.name))
@@ -235,13 +242,6 @@ static void fill_in_sizes(const struct builder *builder)
 	}
 }
 
-static int compare_candidates(const void *a, const void *b)
-{
-	const struct candidate *left = a, *right = b;
-	return (left->symbol.address > right->symbol.address) -
-	       (left->symbol.address < right->symbol.address);
-}
-
 struct symbol_table *symbol_table_create(struct elf_file *file, struct eh_frame *frames,
 					 const char *search_directory)
 {
@@ -259,7 +259,7 @@ struct symbol_table *symbol_table_create(struct elf_file *file, struct eh_frame 
 				  elf_file_section(file, ".plt.sec"), elf_file_section(file, ".iplt") },
 	};
 	collect_candidates(&builder, search_directory);
-	g_array_sort(candidates, compare_candidates);
+	sort_by_address(candidates);
 	choose_symbols(&builder);
 	fill_in_sizes(&builder);
 	return table;

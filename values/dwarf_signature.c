@@ -162,11 +162,26 @@ static void read_parameters(const struct reader *reader, GArray *parameters)
 	}
 }
 
+// A Rust closure that captures variables takes them first, in a parameter that DWARF leaves out.
+static bool has_hidden_environment(Dwarf_Die *function)
+{
+	Dwarf_Die origin = origin_of(*function), type;
+	if (*die_name(function) != '{')
+		return false;
+	FOR_EACH_CHILD (&origin, child) {
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			return *die_name(&child) || !die_type(&child, &type) ||
+			       !strstr(die_name(&type), "_env#");
+	}
+	return false;
+}
+
 // gcc renames a function whose parameters it changes. LLVM does not, but changes only local ones.
 static enum convention_trust judge_trust(struct signature_request *request, Dwarf_Die *unit, bool is_rust)
 {
 	const char *symbol = request->symbol;
 	if (strstr(symbol, ".isra") || strstr(symbol, ".constprop") || strstr(symbol, ".part") ||
+	    (is_rust && has_hidden_environment(&request->die)) ||
 	    die_number(&request->die, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal)
 		return CONVENTION_CHANGED;
 	Dwarf_Attribute attribute;
