@@ -19,7 +19,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "utils": set(),
     "include": set(),
     "symbols": {"utils"},
-    "values": BELOW_TRACE,
+    "values": {"symbols", "abi", "utils"},
     "trace": {"values", "symbols", "abi", "utils"},
     "record": BELOW_TRACE | {"trace"},
     "cmds": BELOW_TRACE | {"trace", "record"},
@@ -27,7 +27,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "libmcount": {"abi", "arch", "arch/runtime"},
     "arch": {"abi"},
     "arch/runtime": {"abi", "arch"},
-    "arch/plan": {"abi", "arch", "utils"},
+    "arch/plan": BELOW_TRACE | {"arch/runtime"},
 }
 CPU_CONDITION = re.compile(r"^\s*#\s*(el)?if.*\b__(x86_64|amd64|i386|aarch64|arm|riscv)", re.MULTILINE)
 

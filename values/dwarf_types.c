@@ -93,9 +93,9 @@ static const char *define(struct dwarf_types *types, const char *kind, const cha
 		return name;
 
 	unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(types->name_counts, plain)) + 1;
-	g_hash_table_insert(types->name_counts, (char *)g_intern_string(plain), GUINT_TO_POINTER(count));
+	g_hash_table_insert(types->name_counts, (char *)value_name_intern(plain), GUINT_TO_POINTER(count));
 	g_autofree char *numbered = g_strdup_printf("%s#%u", plain, count);
-	name = g_intern_string(count == 1 && *plain ? plain : numbered);
+	name = value_name_intern(count == 1 && *plain ? plain : numbered);
 	g_hash_table_insert(types->definitions, g_steal_pointer(&key), (char *)name);
 	if (*body)
 		g_string_append_printf(types->text, "%s %s {%s}\n", kind, name, body);
@@ -148,7 +148,7 @@ static struct type_facts describe_float(const char *name, uint64_t size)
 		facts.spec.size = VALUE_X87_SIZE;
 		facts.layout.has_long_double = true;
 	} else if (size != sizeof(float) && size != sizeof(double)) {
-		facts.spec = opaque_spec(size, g_intern_static_string("float"));
+		facts.spec = opaque_spec(size, value_name_intern("float"));
 		facts.layout.has_wide_float = size > sizeof(double);
 	}
 	return facts;

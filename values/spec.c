@@ -33,6 +33,19 @@ static const char *const role_words[] = {
 	[ROLE_RETVAL] = "retval",
 };
 
+// Not g_intern_string(), which leaks its table each time that grows.
+const char *value_name_intern(const char *name)
+{
+	static GMutex lock;
+	static GStringChunk *names;
+	g_mutex_lock(&lock);
+	if (!names)
+		names = g_string_chunk_new(1 << 12);
+	name = g_string_chunk_insert_const(names, name);
+	g_mutex_unlock(&lock);
+	return name;
+}
+
 static bool skip_word(const char **text, const char *word)
 {
 	if (g_ascii_strncasecmp(*text, word, strlen(word)))
@@ -91,7 +104,7 @@ bool value_format_parse(const char **text, struct value_spec *spec)
 
 	if ((spec->format == VALUE_ENUM || is_struct(spec)) && skip_word(text, ":")) {
 		g_autofree char *name = g_strndup(*text, strcspn(*text, "%,"));
-		spec->type_name = g_intern_string(name);
+		spec->type_name = value_name_intern(name);
 		*text += strlen(name);
 	}
 	return (!**text || **text == '%' || **text == ',') && (spec->format != VALUE_ENUM || spec->type_name);

@@ -62,6 +62,9 @@ struct value_spec {
 	struct value_place place;
 };
 
+// A copy that lives for ever; equal names are the same pointer.
+const char *value_name_intern(const char *name);
+
 // Whether `word` is meant as a spec, and not as the name of a module.
 bool value_spec_is_word(const char *word);
 struct error *value_spec_parse(const char *word, struct value_spec *spec);
