@@ -8,6 +8,7 @@
 #include "symbols/demangle_internal.h"
 
 #define INITIALISER_PREFIX "_GLOBAL__sub_I_"
+#define BINDER_DIGITS 3 // in base 62: more lifetimes than any real type has
 #define MAX_NAME (256U << 10)
 // libiberty recurses, and keeps its tables on the stack: both grow with the length of the name.
 #define STACK_PER_CHARACTER 1024U
@@ -46,10 +47,30 @@ static bool run_libiberty(text_demangler demangler, const char *name, int option
 	return false;
 }
 
+// libiberty counts through the lifetimes of a binder ("FG" or "DG", and a number), however many it
+// claims. The same letters occur in identifiers, so the name is first tried with such binders spoilt:
+// if it still parses, it had none.
+static bool demangle_rust_v0(const char *name, GString *to)
+{
+	g_autofree char *spoilt = NULL;
+	for (const char *at = name; (at = strchr(at + 1, 'G'));) {
+		size_t digits = 0;
+		while (digits < BINDER_DIGITS && g_ascii_isalnum(at[digits + 1]))
+			digits++;
+		if (digits == BINDER_DIGITS && (at[-1] == 'F' || at[-1] == 'D')) {
+			spoilt = spoilt ? spoilt : g_strdup(name);
+			spoilt[at - name] = 'H';
+		}
+	}
+	if (spoilt && !run_libiberty(rust_demangle_callback, spoilt, 0, to))
+		return false;
+	return run_libiberty(rust_demangle_callback, name, 0, g_string_truncate(to, 0));
+}
+
 static bool demangle_simple(const char *name, GString *to)
 {
 	if (name[1] == 'R') {
-		bool succeeded = run_libiberty(rust_demangle_callback, name, 0, to);
+		bool succeeded = demangle_rust_v0(name, to);
 		demangle_rust_v0_shorten(to);
 		return succeeded;
 	}
@@ -62,7 +83,7 @@ static bool demangle_simple(const char *name, GString *to)
 static bool demangle_full(const char *name, GString *to)
 {
 	if (name[1] == 'R')
-		return run_libiberty(rust_demangle_callback, name, 0, to);
+		return demangle_rust_v0(name, to);
 	// The hash stays, because nothing else tells the instances of a generic function apart.
 	if (demangle_is_rust_legacy(name) && run_libiberty(rust_demangle_callback, name, DMGL_VERBOSE, to))
 		return true;

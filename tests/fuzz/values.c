@@ -21,8 +21,8 @@ static void resolve_as_legacy(const char *specs)
 	};
 	scoped(legacy_values) values = legacy_values_create(&lines);
 	const char *arguments, *retval;
-	legacy_values_resolve(values, &(struct legacy_function){ .symbol = "f", .module_path = "/m" }, &arguments,
-			      &retval);
+	legacy_values_resolve(values, &(struct legacy_function){ .symbol = "f", .module_path = "/m" },
+			      &arguments, &retval);
 	g_autofree struct value_list *list = value_list_parse(arguments, NULL);
 	g_assert_true(list || !arguments);
 }

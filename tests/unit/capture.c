@@ -28,7 +28,8 @@ static char *show(const char *text, const char *definitions, const struct call *
 	uint8_t payload[CAPTURE_MAX_PAYLOAD + 1];
 	memset(payload, GUARD, sizeof(payload));
 	errno = EDOM;
-	size_t size = capture_values((struct capture_step *)steps->data, steps->len, &call->registers, payload);
+	size_t size =
+		capture_values((struct capture_step *)steps->data, steps->len, &call->registers, payload);
 	assert_int_equal(errno, EDOM);
 	assert_int_equal(payload[CAPTURE_MAX_PAYLOAD], GUARD);
 
@@ -52,8 +53,8 @@ static void check_with(const char *specs, const char *types, const void *first, 
 
 static void check_number(const char *specs, uint64_t number, const char *expected)
 {
-	check_with(specs, "enum hue {RED,GREEN=4,BLUE=8};flags f {N=0,A=1,C=4};choice c {X=1,Y=2}", (void *)number,
-		   0, expected);
+	check_with(specs, "enum hue {RED,GREEN=4,BLUE=8};flags f {N=0,A=1,C=4};choice c {X=1,Y=2}",
+		   (void *)number, 0, expected);
 }
 
 static void numbers(G_GNUC_UNUSED void **state)
@@ -71,13 +72,15 @@ static void numbers(G_GNUC_UNUSED void **state)
 
 static void strings(G_GNUC_UNUSED void **state)
 {
-	check_with("arg1/s,arg2/s,arg3/s", "", "a\tb\n\033[2J\xff", 8, "\"a\tb\\n\\x1b[2J\\xff\", \"<0x8>\", \"NULL\"");
+	check_with("arg1/s,arg2/s,arg3/s", "", "a\tb\n\033[2J\xff", 8,
+		   "\"a\tb\\n\\x1b[2J\\xff\", \"<0x8>\", \"NULL\"");
 	check_with("arg1/str,arg1/sv%rsi+rdi", "", "ab\0cd", 4, "\"ab\\0c\", \"ab\\0c\"sv");
 	check_with("arg1/S,arg2/S", "", (uintptr_t[]){ (uintptr_t) "hello", 2 }, 16, "\"he\"s, \"<0x10>\"s");
 	check_with("arg1/str", "", NULL, 0, "\"\"");
 
 	g_autofree char *text = g_strnfill(98, 'x');
-	g_autofree char *whole = g_strdup_printf("\"%.97s\"", text), *cut = g_strdup_printf("\"%.95s...\"", text);
+	g_autofree char *whole = g_strdup_printf("\"%.97s\"", text),
+			*cut = g_strdup_printf("\"%.95s...\"", text);
 	check_with("arg1/s", "", text + 1, 0, whole);
 	check_with("arg1/s", "", text, 0, cut);
 	check_with("arg1/str", "", text, 97, whole);
@@ -105,7 +108,8 @@ static void reading_stops_at_an_unreadable_page(G_GNUC_UNUSED void **state)
 
 static void structs(G_GNUC_UNUSED void **state)
 {
-	const char *types = "expand\nstruct pt {x@0/d32,b@4.1.3/d8}\nstruct o#2 {p@0/t8:pt,s@8*4/c,v@12*2/u16,z@16/d}";
+	const char *types =
+		"expand\nstruct pt {x@0/d32,b@4.1.3/d8}\nstruct o#2 {p@0/t8:pt,s@8*4/c,v@12*2/u16,z@16/d}";
 	check_with("arg1/t8:pt,arg1/t0:e", "struct pt {x@0/d32}", (void *)1, 0, "pt{...}, e{}");
 	check_with("arg1/t16:o#2", types, (void *)0xc00000001, 0x0009000800006968,
 		   "o{p=pt{x=1, b=-2}, s=\"hi\", v={8, 9}, ...}");
@@ -114,17 +118,21 @@ static void structs(G_GNUC_UNUSED void **state)
 
 static void any_list_of_specs_fits_one_payload(G_GNUC_UNUSED void **state)
 {
-	static const char *const formats[] = { "s", "s", "str", "S", "d", "c", "t100", "T60:p", "x16", "f80" };
+	static const char *const formats[] = {
+		"s", "s", "str", "S", "d", "c", "t100", "T60:p", "x16", "f80"
+	};
 	g_autofree char *text = g_strnfill(500, 'x');
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	for (int round = 0; round < 300; round++) {
 		struct call call = { 0 };
 		for (size_t i = 0; i < G_N_ELEMENTS(call.stack); i++)
-			call.stack[i] = g_rand_int(random) % 4 ? (uintptr_t)text : (uint64_t)g_rand_int(random) << 32;
+			call.stack[i] =
+				g_rand_int(random) % 4 ? (uintptr_t)text : (uint64_t)g_rand_int(random) << 32;
 		g_autoptr(GString) specs = g_string_new("arg1");
 		for (int i = 0; i < round % 70; i++)
-			g_string_append_printf(specs, ",arg%d/%s", 9 + i % 40,
-					       formats[g_rand_int(random) % (round % 2 ? 4 : G_N_ELEMENTS(formats))]);
+			g_string_append_printf(
+				specs, ",arg%d/%s", 9 + i % 40,
+				formats[g_rand_int(random) % (round % 2 ? 4 : G_N_ELEMENTS(formats))]);
 		g_free(show(specs->str, "", &call));
 	}
 }

@@ -48,9 +48,12 @@ static void simple_names(G_GNUC_UNUSED void **state)
 		{ "_ZN1m1P3new17h9c48c665483e7f97E.llvm.123", "m::P::new" },
 		{ "_ZN1m4main28_$u7b$$u7b$closure$u7d$$u7d$17h7e99734c8ad083bfE", "m::main::_{{closure}}" },
 		{ "_ZN30_$LT$m..P$u20$as$u20$m..Go$GT$2go17h7e99734c8ad083bfE", "_<m::P>::go" },
-		{ "_ZN4core3ptr25drop_in_place$LT$m..P$GT$17h7e99734c8ad083bfE", "core::ptr::drop_in_place<m::P>" },
+		{ "_ZN4core3ptr25drop_in_place$LT$m..P$GT$17h7e99734c8ad083bfE",
+		  "core::ptr::drop_in_place<m::P>" },
 		{ "_RNvMC1mNtB2_1P3new", "<m::P>::new" },
 		{ "_RNvXC1mNtB2_1PNtB2_2Go2go", "<m::P>::go" },
+		{ "_RNvC1m11CFGbuilder_", "m::CFGbuilder_" },
+		{ "_RNvMINvC1m1fFGzzzzzzzzzz_EuEh1g", "_RNvMINvC1m1fFGzzzzzzzzzz_EuEh1g" },
 		{ "_RINvC1m2idhE", "m::id<u8>" },
 		{ "_RNCNvC1m4main0", "m::main::{closure}" },
 	};

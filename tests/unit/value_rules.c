@@ -46,9 +46,9 @@ static void types_fill_in_for_missing_specs(G_GNUC_UNUSED void **state)
 static void malformed_items_are_refused(G_GNUC_UNUSED void **state)
 {
 	static const char *const items[] = {
-		"@arg1",      "f@arg0",       "f@arg",        "f@arg1001",    "f@arg1/q",         "f@arg1/d7",
-		"f@arg1/e",   "f@arg1/t",     "f@fparg1/s",   "f@fparg1/16",  "f@arg1%",          "f@arg1%stack+0",
-		"f@retval",   "f@ar1/s",      "f@lib,other",  "f@arg1/p128",  "f@arg1%rdi+rsi+r8"
+		"@arg1",    "f@arg0",   "f@arg",       "f@arg1001",   "f@arg1/q",         "f@arg1/d7",
+		"f@arg1/e", "f@arg1/t", "f@fparg1/s",  "f@fparg1/16", "f@arg1%",          "f@arg1%stack+0",
+		"f@retval", "f@ar1/s",  "f@lib,other", "f@arg1/p128", "f@arg1%rdi+rsi+r8"
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(items); i++) {
 		scoped(value_rules) rules = value_rules_create(PATTERN_REGEX, DEMANGLE_SIMPLE);
