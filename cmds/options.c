@@ -218,6 +218,8 @@ struct error *options_parse(char **argv, struct options **ret)
 	struct error *err = set_defaults(options);
 	if (err || (err = read_all_sources(options)))
 		return err;
+	options->trace.expand_structs = options->values.expand_structs;
+	options->filter.was_recorded = command_bit(options) == CMD_LIVE;
 	*ret = g_steal_pointer(&options);
 	return NULL;
 }

@@ -4,6 +4,8 @@
 #include "cmds/commands.h"
 #include "record/details.h"
 #include "record/options.h"
+#include "trace/filter_options.h"
+#include "trace/trace.h"
 #include "utils/output.h"
 
 enum color_setting {
@@ -31,6 +33,7 @@ struct common_options {
 	uint32_t verbosity;
 	bool no_pager;
 	bool task; // --task
+	bool srcline;
 	bool help;
 	bool usage;
 	bool version;
@@ -38,6 +41,26 @@ struct common_options {
 
 struct report_options {
 	GPtrArray *sort_keys;
+};
+
+struct replay_options {
+	const char *slowest;
+	uint32_t column_offset;
+	bool follow;
+	bool no_args;
+	bool no_merge;
+	bool no_comment;
+	bool no_callsite;
+	bool libname;
+	bool flat;
+	bool task_newline;
+	bool column_view;
+};
+
+struct info_options {
+	bool symbols;
+	bool patches;
+	bool system;
 };
 
 struct options {
@@ -48,6 +71,10 @@ struct options {
 
 	struct common_options common;
 	struct record_options record;
+	struct filter_options filter;
+	struct trace_options trace;
+	struct replay_options replay;
+	struct info_options info;
 	struct value_options values;
 	struct report_options report;
 

@@ -28,4 +28,6 @@ struct filter_options {
 	bool no_sched;
 	bool no_sched_preempt;
 	bool event_full;
+	// The recorder ran these options, as in `live`: reading applies only what recording cannot.
+	bool was_recorded;
 };

@@ -14,6 +14,7 @@ struct trace;
 struct trace_options {
 	enum demangle_mode demangle;
 	const char *with_syms; // a recording, an ELF file or a directory of them; or NULL
+	bool expand_structs;
 };
 
 // Made-up calls for time off the CPU, so that it is nobody's self time.
@@ -105,6 +106,8 @@ const struct trace_function *trace_function(const struct trace *trace, uint32_t 
 // The name to show, demangled on first use. Equal names are the same pointer. It is raw text:
 // escape it for wherever it goes.
 const char *trace_function_name(struct trace *trace, uint32_t id);
+// Of a library call: the base name of the file that defines it, or NULL. It may have to search.
+const char *trace_function_library(const struct trace *trace, uint32_t id);
 // The address that uftrace would show, where the function was loaded in that session.
 uint64_t trace_function_address(const struct trace *trace, const struct trace_session *session, uint32_t id);
 // The symbol that covered `address` at `time`, or FUNCTION_UNKNOWN. `offset` gets the distance into it.

@@ -7,6 +7,10 @@
 // In the order of --help.
 #define OPTION_GROUPS(X) \
 	X(record)        \
+	X(filter)        \
+	X(trace)         \
+	X(replay)        \
+	X(info)          \
 	X(values)        \
 	X(report)        \
 	X(common)

@@ -1,0 +1,140 @@
+#include "trace/filter/plan.h"
+
+#include "utils/log.h"
+#include "utils/units.h"
+
+static bool is_callable(const struct trace_function *function)
+{
+	return function->module && !strchr("DdvuBbRr", function->type);
+}
+
+static struct function_facts facts_of(const struct filter_plan *plan, uint32_t id)
+{
+	const struct trace_function *function = trace_function(plan->trace, id);
+	return (struct function_facts){
+		.name = rules_need_names(plan->rules) ? trace_function_name(plan->trace, id) : NULL,
+		.module_path = function->module->path,
+		.source_file = function->source_file,
+		.size = function->size,
+		.is_plt = function->type == 'P',
+	};
+}
+
+void filter_plan_extend(struct filter_plan *plan)
+{
+	uint32_t count = trace_function_count(plan->trace);
+	plan->table = g_renew(struct filter_rule, plan->table, count);
+	plan->colors = g_renew(const char *, plan->colors, count);
+	for (uint32_t id = plan->table_size; id < count; id++) {
+		struct rule_extras extras = { 0 };
+		plan->table[id] = (struct filter_rule){ .function_size = UINT32_MAX };
+		if (is_callable(trace_function(plan->trace, id))) {
+			struct function_facts facts = facts_of(plan, id);
+			rules_judge(plan->rules, &facts, &plan->table[id], &extras);
+		}
+		plan->colors[id] = extras.color;
+	}
+	plan->table_size = count;
+	plan->settings = rules_settings(plan->rules);
+	plan->callers_only = rules_callers_only(plan->rules);
+}
+
+static struct error *parse_tids(struct filter_plan *plan, const GPtrArray *texts)
+{
+	plan->tids = g_hash_table_new(NULL, NULL);
+	for (uint32_t i = 0; i < texts->len; i++) {
+		g_auto(GStrv) words = g_strsplit_set(texts->pdata[i], ",; ", -1);
+		for (char **word = words; *word; word++) {
+			uint64_t tid = 0;
+			struct error *err = **word ? parse_count(*word, 1, UINT32_MAX, &tid) : NULL;
+			if (err)
+				return error_wrap(err, "--tid");
+			if (tid)
+				g_hash_table_add(plan->tids, (void *)tid);
+		}
+	}
+	return NULL;
+}
+
+struct error *filter_plan_create(struct trace *trace, const struct filter_options *options,
+				 struct filter_plan **ret)
+{
+	scoped(filter_plan) plan = g_new(struct filter_plan, 1);
+	*plan = (struct filter_plan){ .trace = trace,
+				      .options = *options,
+				      .toggles = g_array_new(false, false, sizeof(struct toggle)) };
+	options = &plan->options;
+	if (options->was_recorded) {
+		plan->options.threshold = plan->options.depth = plan->options.min_size = 0;
+		plan->options.starts_off = false;
+	}
+	struct error *err = rules_create(options, trace->demangle, &plan->rules);
+	if (!err)
+		err = range_parse(options->range, trace_start_time(trace), &plan->range);
+	if (!err && options->tids)
+		err = parse_tids(plan, options->tids);
+	if (err)
+		return err;
+	plan->settings = rules_settings(plan->rules);
+	if (!rules_are_empty(plan->rules))
+		filter_plan_extend(plan);
+	*ret = g_steal_pointer(&plan);
+	return NULL;
+}
+
+void filter_plan_destroy(struct filter_plan *plan)
+{
+	if (!plan)
+		return;
+	g_clear_pointer(&plan->tids, g_hash_table_unref);
+	g_array_unref(plan->toggles);
+	rules_destroy(plan->rules);
+	g_free(plan->colors);
+	g_free(plan->table);
+	g_free(plan);
+}
+
+static void report_unknown_tids(const struct filter_plan *plan)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+	for (uint32_t id = 0; id < trace_task_count(plan->trace); id++)
+		g_hash_table_add(known, GUINT_TO_POINTER(trace_task(plan->trace, id)->tid));
+	GHashTableIter iterator;
+	g_hash_table_iter_init(&iterator, plan->tids);
+	for (void *tid; g_hash_table_iter_next(&iterator, &tid, NULL);) {
+		if (!g_hash_table_contains(known, tid))
+			log_note("--tid %u matches no task; `uftrace info --task` lists them",
+				 GPOINTER_TO_UINT(tid));
+	}
+}
+
+void filter_plan_report_unmatched(struct filter_plan *plan)
+{
+	if (plan->tids)
+		report_unknown_tids(plan);
+	if (!rules_have_unmatched(plan->rules))
+		return;
+	for (uint32_t id = 0; id < trace_function_count(plan->trace); id++) {
+		if (is_callable(trace_function(plan->trace, id))) {
+			struct function_facts facts = facts_of(plan, id);
+			rules_offer(plan->rules, &facts);
+		}
+	}
+	rules_report_unmatched(plan->rules);
+}
+
+bool filter_plan_wants_task(const struct filter_plan *plan, const struct task *task)
+{
+	return task->first_time != UINT64_MAX && task->first_time <= plan->range.to &&
+	       (!plan->tids || g_hash_table_contains(plan->tids, GUINT_TO_POINTER(task->public.tid)));
+}
+
+bool filter_plan_has_toggles(const struct filter_plan *plan)
+{
+	return rules_possible_flags(plan->rules) & (RULE_TRACE_ON | RULE_TRACE_OFF);
+}
+
+uint64_t filter_plan_seek_time(const struct filter_plan *plan)
+{
+	return filter_plan_has_toggles(plan) || rules_have_conditions(plan->rules) ? 0 : plan->range.from;
+}

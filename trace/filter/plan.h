@@ -1,0 +1,51 @@
+// A walk's filter options, worked out for one trace.
+#pragma once
+
+#include "trace/range.h"
+#include "trace/rules.h"
+#include "trace/source.h"
+
+// A trace_on or trace_off trigger fired. It switches every task.
+struct toggle {
+	uint64_t time;
+	bool on;
+};
+
+struct filter_plan {
+	struct trace *trace;
+	struct filter_options options;
+	struct rules *rules;
+	struct filter_rule *table; // by function id
+	const char **colors;
+	uint32_t table_size;
+	struct filter_settings settings;
+	bool callers_only;
+	struct time_range range;
+	GHashTable *tids; // NULL for all
+	GArray *toggles;  // in time order
+	bool collects_toggles;
+};
+
+struct error *filter_plan_create(struct trace *trace, const struct filter_options *options,
+				 struct filter_plan **ret);
+void filter_plan_destroy(struct filter_plan *plan);
+DEFINE_SCOPED(filter_plan, filter_plan_destroy)
+
+void filter_plan_report_unmatched(struct filter_plan *plan);
+// Judges the functions that the trace has gained since.
+void filter_plan_extend(struct filter_plan *plan);
+bool filter_plan_wants_task(const struct filter_plan *plan, const struct task *task);
+bool filter_plan_has_toggles(const struct filter_plan *plan);
+// The time before which a source may skip, because nothing earlier can change what is shown.
+uint64_t filter_plan_seek_time(const struct filter_plan *plan);
+
+// Takes `inner`, and gives it back as it is if the plan keeps every call.
+struct source *filter_source_create(struct source *inner, struct filter_plan *plan);
+
+// Valid until the next call.
+static inline const struct filter_rule *filter_plan_rule(struct filter_plan *plan, uint32_t function)
+{
+	if (G_UNLIKELY(function >= plan->table_size))
+		filter_plan_extend(plan);
+	return &plan->table[function];
+}

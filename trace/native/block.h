@@ -1,0 +1,25 @@
+// One block, checked and unpacked. Safe on any thread.
+#pragma once
+
+#include <stdbool.h>
+#include <zstd.h>
+
+#include "trace/format.h"
+
+struct section {
+	const uint8_t *bytes; // aligned to 8, and followed by a NUL
+	uint32_t size;
+};
+
+struct block {
+	struct block_header header;
+	struct section sections[BLOCK_MAX_SECTIONS]; // those that it lacks are empty
+	uint8_t *memory;                             // for g_free()
+	size_t memory_size;
+};
+
+// Fewer than `size` bytes only at the end of the file, or on an error.
+size_t read_at(int fd, void *buffer, size_t size, uint64_t offset);
+bool block_header_is_valid(const struct block_header *header);
+// False if the block is damaged.
+bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, struct block *block);

@@ -1,0 +1,208 @@
+#include "trace/native/chunk_cache.h"
+
+#include "abi/ops.h"
+
+#define BUDGET (40 << 20)
+#define MAX_WAITING 4
+#define MIN_PREFETCH_SIZE 2048 // below this, waking a thread costs more than it saves
+
+enum slot_state {
+	SLOT_WAITING,
+	SLOT_LOADING,
+	SLOT_READY,
+};
+
+struct slot {
+	struct chunk chunk;
+	struct chunk_entry entry;
+	uint32_t function_count;
+	enum slot_state state;
+	GList link; // in `waiting` or `ready`
+};
+
+struct chunk_cache {
+	int fd;
+	ZSTD_DCtx *zstd;
+	GHashTable *slots; // by file offset; for the walk's thread alone
+	GThread *worker;
+
+	GMutex lock; // guards what follows, and each slot's state
+	GCond changed;
+	GQueue waiting;
+	GQueue ready; // least recently used first
+	size_t used;
+	bool stops;
+};
+
+static uint16_t largest_op(const uint16_t *ops, size_t count)
+{
+	// Whole groups first, which the compiler turns into vector code.
+	enum {
+		GROUP = 32
+	};
+	uint16_t lanes[GROUP] = { 0 }, largest = 0;
+	size_t i = 0;
+	for (; i + GROUP <= count; i += GROUP) {
+		for (size_t j = 0; j < GROUP; j++)
+			lanes[j] = MAX(lanes[j], ops[i + j]);
+	}
+	for (size_t j = 0; j < GROUP; j++)
+		largest = MAX(largest, lanes[j]);
+	for (; i < count; i++)
+		largest = MAX(largest, ops[i]);
+	return largest;
+}
+
+// Leaves chunk->steps NULL if the chunk is damaged.
+static void load_chunk(int fd, ZSTD_DCtx *zstd, struct slot *slot)
+{
+	struct chunk *chunk = &slot->chunk;
+	if (!block_read(fd, slot->entry.offset, slot->entry.size, zstd, &chunk->block))
+		return;
+	const struct section *sections = chunk->block.sections;
+	const uint32_t *dictionary = (const void *)sections[CHUNK_DICTIONARY].bytes;
+	size_t op_count = MIN(OP_FIRST_ENTER + sections[CHUNK_DICTIONARY].size / sizeof(uint32_t), 1 << 16);
+	chunk->event_count = sections[CHUNK_DELTAS].size;
+	if (sections[CHUNK_OPS].size != chunk->event_count * sizeof(uint16_t) ||
+	    largest_op((const void *)sections[CHUNK_OPS].bytes, chunk->event_count) >= op_count)
+		return;
+
+	chunk->steps = g_new0(struct step, op_count);
+	chunk->block.memory_size += op_count * sizeof(struct step);
+	for (size_t op = OP_FIRST_ENTER; op < op_count; op++) {
+		uint32_t function = dictionary[op - OP_FIRST_ENTER];
+		chunk->steps[op].kind = STEP_ENTER;
+		chunk->steps[op].value = function < slot->function_count ? function : FUNCTION_UNKNOWN;
+	}
+}
+
+// The lock is held before and after, but not during, the work.
+static void load_slot(struct chunk_cache *cache, ZSTD_DCtx *zstd, struct slot *slot)
+{
+	g_queue_unlink(&cache->waiting, &slot->link);
+	slot->state = SLOT_LOADING;
+	g_mutex_unlock(&cache->lock);
+	load_chunk(cache->fd, zstd, slot);
+	g_mutex_lock(&cache->lock);
+	slot->state = SLOT_READY;
+	cache->used += slot->chunk.block.memory_size;
+	g_queue_push_tail_link(&cache->ready, &slot->link);
+	g_cond_broadcast(&cache->changed);
+}
+
+static void *run_worker(void *argument)
+{
+	struct chunk_cache *cache = argument;
+	ZSTD_DCtx *zstd = ZSTD_createDCtx();
+	g_mutex_lock(&cache->lock);
+	while (!cache->stops) {
+		if (cache->waiting.head)
+			load_slot(cache, zstd, cache->waiting.head->data);
+		else
+			g_cond_wait(&cache->changed, &cache->lock);
+	}
+	g_mutex_unlock(&cache->lock);
+	ZSTD_freeDCtx(zstd);
+	return NULL;
+}
+
+static void slot_destroy(void *pointer)
+{
+	struct slot *slot = pointer;
+	g_free(slot->chunk.block.memory);
+	g_free(slot->chunk.steps);
+	g_free(slot);
+}
+
+struct chunk_cache *chunk_cache_create(int fd)
+{
+	struct chunk_cache *cache = g_new0(struct chunk_cache, 1);
+	cache->fd = fd;
+	cache->zstd = ZSTD_createDCtx();
+	cache->slots = g_hash_table_new_full(NULL, NULL, NULL, slot_destroy);
+	g_mutex_init(&cache->lock);
+	g_cond_init(&cache->changed);
+	return cache;
+}
+
+void chunk_cache_destroy(struct chunk_cache *cache)
+{
+	if (!cache)
+		return;
+	if (cache->worker) {
+		g_mutex_lock(&cache->lock);
+		cache->stops = true;
+		g_cond_broadcast(&cache->changed);
+		g_mutex_unlock(&cache->lock);
+		g_thread_join(cache->worker);
+	}
+	g_hash_table_unref(cache->slots);
+	ZSTD_freeDCtx(cache->zstd);
+	g_cond_clear(&cache->changed);
+	g_mutex_clear(&cache->lock);
+	g_free(cache);
+}
+
+static struct slot *find_slot(const struct chunk_cache *cache, const struct chunk_entry *entry)
+{
+	return g_hash_table_lookup(cache->slots, (void *)entry->offset);
+}
+
+static struct slot *add_slot(struct chunk_cache *cache, const struct chunk_entry *entry,
+			     uint32_t function_count)
+{
+	struct slot *slot = g_new(struct slot, 1);
+	*slot = (struct slot){ .entry = *entry, .function_count = function_count, .link.data = slot };
+	g_hash_table_insert(cache->slots, (void *)entry->offset, slot);
+	g_queue_push_tail_link(&cache->waiting, &slot->link);
+	return slot;
+}
+
+static void remove_slot(struct chunk_cache *cache, struct slot *slot)
+{
+	g_queue_unlink(&cache->ready, &slot->link);
+	cache->used -= slot->chunk.block.memory_size;
+	g_hash_table_remove(cache->slots, (void *)slot->entry.offset);
+}
+
+const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chunk_entry *entry,
+				    uint32_t function_count)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	struct slot *slot = find_slot(cache, entry);
+	if (!slot)
+		slot = add_slot(cache, entry, function_count);
+	while (slot->state != SLOT_READY) {
+		// Rather than wait for the worker, unpack what it would take next.
+		if (slot->state == SLOT_WAITING)
+			load_slot(cache, cache->zstd, slot);
+		else if (cache->waiting.head)
+			load_slot(cache, cache->zstd, cache->waiting.head->data);
+		else
+			g_cond_wait(&cache->changed, &cache->lock);
+	}
+	g_queue_unlink(&cache->ready, &slot->link);
+	while (cache->used > BUDGET && cache->ready.head)
+		remove_slot(cache, cache->ready.head->data);
+	g_queue_push_tail_link(&cache->ready, &slot->link);
+	return slot->chunk.steps ? &slot->chunk : NULL;
+}
+
+void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *entry, uint32_t function_count)
+{
+	if (entry->size < MIN_PREFETCH_SIZE || find_slot(cache, entry))
+		return;
+	if (!cache->worker)
+		cache->worker = g_thread_try_new("unpack", run_worker, cache, NULL);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	if (cache->used < BUDGET / 2 && cache->waiting.length < MAX_WAITING) {
+		add_slot(cache, entry, function_count);
+		g_cond_broadcast(&cache->changed);
+	}
+}
+
+void chunk_cache_drop(struct chunk_cache *cache, const struct chunk_entry *entry)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	remove_slot(cache, find_slot(cache, entry));
+}

@@ -1,0 +1,23 @@
+// Unpacked chunks, within a fixed budget of memory. A second thread unpacks those asked for ahead.
+#pragma once
+
+#include "trace/native/block.h"
+#include "trace/native/native.h"
+
+struct chunk {
+	struct block block;
+	uint32_t event_count; // every op is known to be within `steps`
+	struct step *steps;   // by op: the step of a plain exit or entry, without its time
+};
+
+struct chunk_cache *chunk_cache_create(int fd);
+void chunk_cache_destroy(struct chunk_cache *cache);
+
+// NULL if it is damaged. Valid until the next call on the cache. Functions from `function_count` up
+// become FUNCTION_UNKNOWN.
+const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chunk_entry *entry,
+				    uint32_t function_count);
+void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *entry,
+			  uint32_t function_count);
+// Only after chunk_cache_get().
+void chunk_cache_drop(struct chunk_cache *cache, const struct chunk_entry *entry);

@@ -1,0 +1,29 @@
+// Reads our own format. Opening indexes the chunks by their headers and loads every other block.
+#pragma once
+
+#include "trace/source.h"
+
+struct chunk_entry {
+	uint64_t offset; // of its header
+	uint64_t first_time, last_time;
+	uint32_t size; // with its header
+	uint32_t sequence;
+	bool is_damaged; // and reported
+};
+
+struct native {
+	int fd;
+	char *path;
+	uint64_t indexed;    // the next block starts here
+	uint64_t last_block; // where the one before it did
+	bool is_running;     // the recorder may still append
+	bool has_fibers;
+};
+
+// `text` is what follows INFO_MAGIC.
+struct error *native_open(struct trace *trace, const char *text);
+void native_destroy(struct native *native);
+// Takes in the blocks that were appended since.
+void native_refresh(struct trace *trace);
+
+struct source *native_source_create(struct reading *reading, struct task *task);

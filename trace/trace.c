@@ -1,0 +1,353 @@
+#include "trace/store.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "trace/legacy/legacy.h"
+#include "trace/native/native.h"
+#include "trace/notice.h"
+
+static const struct trace_function unknown_function = { .symbol = "<unknown>", .type = '?' };
+
+static const struct trace_function off_cpu_functions[] = {
+	[FUNCTION_SCHEDULE] = { .symbol = "linux:schedule", .type = '?' },
+	[FUNCTION_PREEMPTED] = { .symbol = "linux:schedule (pre-empted)", .type = '?' },
+	[FUNCTION_WAIT] = { .symbol = "uftrace:wait", .type = '?' },
+};
+
+static void task_destroy(void *pointer)
+{
+	struct task *task = pointer;
+	g_clear_pointer(&task->side_events, g_array_unref);
+	g_clear_pointer(&task->chunks, g_array_unref);
+	g_free(task);
+}
+
+static void session_destroy(void *pointer)
+{
+	struct session *session = pointer;
+	g_array_unref(session->mappings);
+	g_free(session);
+}
+
+static void types_destroy(void *types)
+{
+	value_types_destroy(types);
+}
+
+static void extend_functions(struct trace *trace, uint32_t count)
+{
+	while (trace->functions->len < count)
+		g_ptr_array_add(trace->functions, (void *)&unknown_function);
+	g_ptr_array_set_size(trace->names, trace->functions->len);
+}
+
+struct trace *store_create(const char *path, enum demangle_mode mode)
+{
+	struct trace *trace = g_new(struct trace, 1);
+	*trace = (struct trace){
+		.path = g_strdup(path),
+		.demangle = mode,
+		.tasks = g_ptr_array_new_with_free_func(task_destroy),
+		.sessions = g_ptr_array_new_with_free_func(session_destroy),
+		.modules = g_ptr_array_new_with_free_func(g_free),
+		.functions = g_ptr_array_new(),
+		.names = g_ptr_array_new(),
+		.allocations = g_ptr_array_new_with_free_func(g_free),
+		.strings = g_string_chunk_new(1 << 16),
+		.unknown_addresses = g_hash_table_new(NULL, NULL),
+		.notice_names = g_hash_table_new(NULL, NULL),
+		.values = g_ptr_array_new(),
+		.value_types = g_hash_table_new_full(NULL, NULL, NULL, types_destroy),
+		.external = g_array_new(false, false, sizeof(struct side_event)),
+	};
+	extend_functions(trace, FIRST_FUNCTION);
+	for (uint32_t id = FUNCTION_SCHEDULE; id <= FUNCTION_WAIT; id++)
+		trace->functions->pdata[id] = (void *)&off_cpu_functions[id];
+	return trace;
+}
+
+void trace_destroy(struct trace *trace)
+{
+	if (!trace)
+		return;
+	native_destroy(trace->native);
+	legacy_destroy(trace->legacy);
+	g_hash_table_unref(trace->value_types);
+	g_ptr_array_unref(trace->values);
+	g_array_unref(trace->external);
+	g_hash_table_unref(trace->notice_names);
+	g_hash_table_unref(trace->unknown_addresses);
+	g_string_chunk_free(trace->strings);
+	g_ptr_array_unref(trace->allocations);
+	g_ptr_array_unref(trace->names);
+	g_ptr_array_unref(trace->functions);
+	g_ptr_array_unref(trace->modules);
+	g_ptr_array_unref(trace->sessions);
+	g_ptr_array_unref(trace->tasks);
+	info_clear(&trace->info);
+	g_free(trace->note);
+	g_free(trace->path);
+	g_free(trace);
+}
+
+void *store_keep(struct trace *trace, void *allocation)
+{
+	g_ptr_array_add(trace->allocations, allocation);
+	return allocation;
+}
+
+const char *store_string(struct trace *trace, const char *text)
+{
+	return g_string_chunk_insert_const(trace->strings, text);
+}
+
+char *store_file_path(const struct trace *trace, const char *name)
+{
+	return g_build_filename(trace->path, name, NULL);
+}
+
+char *store_read_text(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+	char *text = NULL;
+	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		g_file_get_contents(path, &text, NULL, NULL);
+	return text;
+}
+
+struct session *store_session(struct trace *trace, uint32_t id)
+{
+	while (trace->sessions->len <= id) {
+		struct session *session = g_new(struct session, 1);
+		*session = (struct session){ .public = { .id = trace->sessions->len, .executable = "" },
+					     .mappings = g_array_new(false, false, sizeof(struct mapping)) };
+		g_ptr_array_add(trace->sessions, session);
+	}
+	return trace->sessions->pdata[id];
+}
+
+struct task *store_task(struct trace *trace, uint32_t id)
+{
+	while (trace->tasks->len <= id) {
+		struct task *task = g_new(struct task, 1);
+		*task = (struct task){ .public = { .id = trace->tasks->len,
+						   .thread = trace->tasks->len,
+						   .name = "",
+						   .session = &store_session(trace, 0)->public },
+				       .first_time = UINT64_MAX,
+				       .until = UINT64_MAX };
+		g_ptr_array_add(trace->tasks, task);
+	}
+	return trace->tasks->pdata[id];
+}
+
+struct trace_module *store_module(struct trace *trace, uint32_t id)
+{
+	while (trace->modules->len <= id) {
+		struct trace_module *module = g_new(struct trace_module, 1);
+		*module = (struct trace_module){ .path = "", .name = "", .build_id = "", .types = "" };
+		g_ptr_array_add(trace->modules, module);
+	}
+	return trace->modules->pdata[id];
+}
+
+void store_set_module_path(struct trace *trace, struct trace_module *module, const char *path)
+{
+	module->path = store_string(trace, path);
+	const char *slash = strrchr(module->path, '/');
+	module->name = slash ? slash + 1 : module->path;
+}
+
+struct trace_function *store_functions(struct trace *trace, struct trace_module *module, uint32_t first,
+				       uint32_t count)
+{
+	struct trace_function *functions = store_keep(trace, g_new0(struct trace_function, count));
+	module->first_function = first;
+	module->function_count = count;
+	extend_functions(trace, first + count);
+	for (uint32_t i = 0; i < count; i++) {
+		functions[i].module = module;
+		trace->functions->pdata[first + i] = &functions[i];
+		trace->names->pdata[first + i] = NULL;
+		if (first + i < trace->values->len)
+			trace->values->pdata[first + i] = NULL;
+	}
+	return functions;
+}
+
+uint32_t store_unknown_address(struct trace *trace, uint64_t address)
+{
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(trace->unknown_addresses, (void *)address));
+	if (id)
+		return id;
+
+	struct trace_function *function = store_keep(trace, g_new(struct trace_function, 1));
+	*function = (struct trace_function){
+		.symbol = store_keep(trace, g_strdup_printf("<%" PRIx64 ">", address)),
+		.offset = address,
+		.type = '?',
+	};
+	id = trace->functions->len;
+	extend_functions(trace, id + 1);
+	trace->functions->pdata[id] = function;
+	g_hash_table_insert(trace->unknown_addresses, (void *)address, GUINT_TO_POINTER(id));
+	return id;
+}
+
+uint32_t store_find_offset(const struct trace *trace, const struct trace_module *module, uint64_t offset)
+{
+	uint32_t low = module->first_function, high = low + module->function_count;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (function_of(trace, middle)->offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == module->first_function)
+		return FUNCTION_UNKNOWN;
+	const struct trace_function *function = function_of(trace, low - 1);
+	return offset - function->offset < MAX(function->size, 1) ? low - 1 : FUNCTION_UNKNOWN;
+}
+
+void store_continue_thread(struct task *previous, struct task *task, uint64_t time)
+{
+	previous->public.ends_in_exec = true;
+	previous->until = time;
+	task->previous = previous;
+	task->public.thread = previous->public.thread;
+}
+
+const char *trace_path(const struct trace *trace)
+{
+	return trace->path;
+}
+
+bool trace_is_legacy(const struct trace *trace)
+{
+	return trace->legacy;
+}
+
+const struct info *trace_info(const struct trace *trace)
+{
+	return &trace->info;
+}
+
+const char *trace_note(const struct trace *trace)
+{
+	return trace->note;
+}
+
+uint64_t trace_start_time(struct trace *trace)
+{
+	uint64_t start = UINT64_MAX;
+	for (uint32_t id = 0; id < trace->tasks->len; id++)
+		start = MIN(start, task_of(trace, id)->first_time);
+	return start == UINT64_MAX ? 0 : start;
+}
+
+uint32_t trace_task_count(const struct trace *trace)
+{
+	return trace->tasks->len;
+}
+
+const struct trace_task *trace_task(const struct trace *trace, uint32_t id)
+{
+	return trace->tasks->pdata[id];
+}
+
+uint32_t trace_session_count(const struct trace *trace)
+{
+	return trace->sessions->len;
+}
+
+const struct trace_session *trace_session(const struct trace *trace, uint32_t id)
+{
+	return trace->sessions->pdata[id];
+}
+
+uint32_t trace_module_count(const struct trace *trace)
+{
+	return trace->modules->len;
+}
+
+const struct trace_module *trace_module(const struct trace *trace, uint32_t id)
+{
+	return trace->modules->pdata[id];
+}
+
+uint32_t trace_function_count(const struct trace *trace)
+{
+	return trace->functions->len;
+}
+
+const struct trace_function *trace_function(const struct trace *trace, uint32_t id)
+{
+	return function_of(trace, id);
+}
+
+const char *trace_function_name(struct trace *trace, uint32_t id)
+{
+	if (!trace->names->pdata[id]) {
+		g_autofree char *name = demangle(function_of(trace, id)->symbol, trace->demangle);
+		trace->names->pdata[id] = (void *)store_string(trace, name);
+	}
+	return trace->names->pdata[id];
+}
+
+static bool defines(const struct trace *trace, const struct trace_module *module, const char *symbol)
+{
+	for (uint32_t i = 0; i < module->function_count; i++) {
+		const struct trace_function *function = function_of(trace, module->first_function + i);
+		if (function->type != 'P' && function->type != 't' && strcmp(function->symbol, symbol) == 0)
+			return true;
+	}
+	return false;
+}
+
+const char *trace_function_library(const struct trace *trace, uint32_t id)
+{
+	const struct trace_function *function = function_of(trace, id);
+	if (function->library || function->type != 'P')
+		return function->library;
+	for (uint32_t i = 0; i < trace->modules->len; i++) {
+		if (defines(trace, trace_module(trace, i), function->symbol))
+			return trace_module(trace, i)->name;
+	}
+	return NULL;
+}
+
+uint64_t trace_function_address(const struct trace *trace, const struct trace_session *session, uint32_t id)
+{
+	if (function_is_off_cpu(id))
+		return id == FUNCTION_WAIT        ? 0
+		       : id == FUNCTION_PREEMPTED ? NOTICE_PREEMPTED
+						  : NOTICE_SCHED_OUT;
+	const struct trace_function *function = function_of(trace, id);
+	const GArray *mappings = ((const struct session *)session)->mappings;
+	for (uint32_t i = mappings->len; i--;) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (mapping->module == function->module)
+			return mapping->base + function->offset + function->hook_offset;
+	}
+	return function->offset;
+}
+
+uint32_t trace_find_symbol(const struct trace *trace, const struct trace_session *session, uint64_t time,
+			   uint64_t address, uint64_t *offset)
+{
+	// A library's constructors run before its load is noted, so a later mapping is the last resort.
+	const GArray *mappings = ((const struct session *)session)->mappings;
+	const struct mapping *found = NULL;
+	for (uint32_t i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (address - mapping->base < mapping->module->size && (!found || mapping->time <= time))
+			found = mapping;
+	}
+	if (!found)
+		return FUNCTION_UNKNOWN;
+	uint32_t id = store_find_offset(trace, found->module, address - found->base);
+	*offset = address - found->base - function_of(trace, id)->offset;
+	return id;
+}
