@@ -30,6 +30,8 @@ static uintptr_t page_of(uintptr_t address)
 static bool is_readable(struct capture *capture, uintptr_t address)
 {
 	uintptr_t page = page_of(address);
+	if (!page)
+		return false;
 	if (page == capture->readable_page || page == page_of((uintptr_t)capture->saved))
 		return true;
 	if (system_call(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EINVAL)
@@ -45,7 +47,7 @@ static size_t copy_from(struct capture *capture, uint8_t *to, uintptr_t from, si
 	while (done < size && is_readable(capture, from + done)) {
 		size_t page_end = page_of(from + done) + PAGE_BYTES - from;
 		for (size_t end = page_end < size ? page_end : size; done < end; done++) {
-			to[done] = ((const volatile uint8_t *)from)[done];
+			to[done] = *(const volatile uint8_t *)(from + done);
 			if (is_text && !to[done])
 				return done;
 		}
@@ -156,7 +158,7 @@ static uint8_t *capture_string(struct capture *capture, const struct capture_ste
 
 static uint8_t *capture_pointee(struct capture *capture, const struct capture_step *step, uint8_t *out)
 {
-	uintptr_t pointer, holder;
+	uintptr_t pointer = 0, holder;
 	read_value(capture, step, &pointer, sizeof(pointer), &holder);
 	uint8_t *bytes = out + sizeof(pointer) + sizeof(uint32_t);
 	size_t done = copy_from(capture, bytes, pointer, step->size, false);

@@ -384,9 +384,14 @@ static void describe_peeled(struct dwarf_types *types, Dwarf_Die *type, const ch
 	case DW_TAG_array_type:
 		ret->facts = describe_array(types, type);
 		break;
+	case DW_TAG_union_type: // gcc lists no members for a transparent one, as in connect()
+		if (size == VALUE_WORD_SIZE && dwarf_child(type, &target))
+			ret->facts = describe_pointer(size);
+		else
+			describe_class(types, type, size, ret);
+		break;
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
-	case DW_TAG_union_type:
 		describe_class(types, type, size, ret);
 		break;
 	case DW_TAG_ptr_to_member_type: // to a method, it has an adjustment for `this` as well

@@ -163,13 +163,13 @@ static void add_pointer(struct printer *printer, uint64_t address)
 	end_style(printer, STYLE_CYAN);
 }
 
-// The name of the value, with only the bits of `mask` compared.
-static const char *find_enumerator(const struct value_type *type, uint64_t number, uint64_t mask)
+// With only the bits of `mask` compared.
+static const struct enumerator *find_enumerator(const struct value_type *type, uint64_t number, uint64_t mask)
 {
 	for (unsigned i = 0; type && i < type->items->len; i++) {
 		const struct enumerator *item = &g_array_index(type->items, struct enumerator, i);
 		if (!(((uint64_t)item->value ^ number) & mask))
-			return item->name;
+			return item;
 	}
 	return NULL;
 }
@@ -213,12 +213,12 @@ static void add_enumerators(struct printer *printer, const struct value *value)
 	uint64_t bits = value_unsigned(value);
 	bool is_narrow = value->size < sizeof(int32_t);
 	int64_t number = is_narrow ? (int64_t)bits : (int32_t)bits;
-	const char *name = find_enumerator(type, bits, UINT64_MAX);
-	if (!name)
-		name = find_enumerator(type, bits, is_narrow ? (1U << 8 * value->size) - 1 : UINT32_MAX);
+	const struct enumerator *exact = find_enumerator(type, bits, UINT64_MAX);
+	if (!exact)
+		exact = find_enumerator(type, bits, is_narrow ? (1U << 8 * value->size) - 1 : UINT32_MAX);
 
-	if (name)
-		add_text(printer, name);
+	if (exact)
+		add_text(printer, exact->name);
 	else if (!type || type->kind == TYPE_CHOICE || !add_enumerator_sum(printer, type, number))
 		add_signed(printer, number);
 }
