@@ -2,6 +2,8 @@
 
 // In the order of --help.
 const struct command commands[] = {
+	{ "record", CMD_RECORD, command_record, "Run a program and save its calls", ARGUMENTS_PROGRAM,
+	  "PROGRAM [ARG...]" },
 	{ 0 },
 };
 

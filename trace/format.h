@@ -6,7 +6,9 @@
 
 #define FORMAT_VERSION 1
 
+#define DEFAULT_DIRECTORY "uftrace.data"
 #define INFO_FILE "info"
+#define NEW_INFO_FILE "info.new" // while INFO_FILE is being replaced
 #define BLOCKS_FILE "blocks"
 // The first line of INFO_FILE is this and the version. "key=value" lines follow.
 #define INFO_MAGIC "uftrace-recording "

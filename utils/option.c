@@ -103,3 +103,15 @@ DEFINE_OPTION_TYPE(word_list, release_list)
 {
 	return append_items(field, text, ";,");
 }
+
+DEFINE_OPTION_TYPE(negated_list, release_list)
+{
+	GPtrArray **list = field;
+	guint first = *list ? (*list)->len : 0;
+	struct error *err = append_items(list, text, ";");
+	for (guint i = first; i < (*list)->len; i++) {
+		g_autofree char *item = (*list)->pdata[i];
+		(*list)->pdata[i] = g_strconcat("!", item, NULL);
+	}
+	return err;
+}

@@ -42,7 +42,8 @@ extern const struct option_type option_size;     // uint64_t: bytes, from .min t
 extern const struct option_type option_choice;   // int or enum: the index within .choices
 // GPtrArray * of strings, NULL if never given. Repeats add up, and ';' separates items.
 extern const struct option_type option_list;
-extern const struct option_type option_word_list; // the same, and ',' separates items too
+extern const struct option_type option_word_list;    // the same, and ',' separates items too
+extern const struct option_type option_negated_list; // like option_list, with a '!' before each item
 
 #define OPTION_CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

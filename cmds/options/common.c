@@ -1,4 +1,5 @@
 #include "cmds/options/groups.h"
+#include "trace/format.h"
 
 #define FIELD(member) offsetof(struct common_options, member)
 
@@ -23,7 +24,7 @@ static const struct option_def rows[] = {
 	  .commands = CMD_ALL,
 	  .type = &option_string,
 	  .offset = FIELD(data),
-	  .initial = "uftrace.data",
+	  .initial = DEFAULT_DIRECTORY,
 	  .help = "The recording's directory" },
 	{ .name = "output-fields",
 	  .letter = 'f',

@@ -5,23 +5,6 @@
 #define BOTH (CMD_RECORDING | CMD_ANALYSIS)
 #define FROM_FIELD(field, member) ((struct filter_options *)((char *)(field)-FIELD(member)))
 
-static struct error *parse_notrace(const struct option_def *def, const char *text, void *field)
-{
-	g_auto(GStrv) items = g_strsplit(text, ";", -1);
-	for (char **item = items; *item; item++) {
-		g_autofree char *negated = g_strconcat("!", g_strstrip(*item), NULL);
-		struct error *err = **item ? option_list.parse(def, negated, field) : NULL;
-		if (err)
-			return err;
-	}
-	return NULL;
-}
-
-static void release_list(void *field)
-{
-	option_list.release(field);
-}
-
 static struct error *parse_threshold(const struct option_def *def, const char *text, void *field)
 {
 	FROM_FIELD(field, threshold)->has_threshold = true;
@@ -43,7 +26,6 @@ static struct error *parse_trace(const struct option_def *def, const char *text,
 	return err;
 }
 
-static const struct option_type option_notrace = { .parse = parse_notrace, .release = release_list };
 static const struct option_type option_threshold = { .parse = parse_threshold };
 static const struct option_type option_range = { .parse = parse_range };
 static const struct option_type option_trace = { .parse = parse_trace };
@@ -61,7 +43,7 @@ static const struct option_def rows[] = {
 	  .letter = 'N',
 	  .value = "FUNC",
 	  .commands = BOTH,
-	  .type = &option_notrace,
+	  .type = &option_negated_list,
 	  .offset = FIELD(filters),
 	  .help = "Drop FUNC and what it calls",
 	  .example = "uftrace -N '^std::' ./a.out" },

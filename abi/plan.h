@@ -1,0 +1,104 @@
+// What to do to one ELF file in memory. The recorder works it out once; libmcount applies it in each
+// process that loads the file, at whatever address. Module offsets count from its lowest address.
+#pragma once
+
+#include <stdint.h>
+
+#include "abi/filter.h"
+
+// The stubs start with a table of these addresses, which libmcount fills in.
+enum hook {
+	HOOK_ENTER,         // a function with no rule and no values
+	HOOK_ENTER_GENERAL, // any other
+	HOOK_REAL_RETURN,   // turns a thunk's address back into the return address that it stands for
+
+	// Wrappers. Each gets the original function as its sixth argument.
+	HOOK_EXECVE,
+	HOOK_EXECVEAT,
+	HOOK_FEXECVE,
+	HOOK_VFORK,
+	HOOK_LOADER,
+	HOOK_LONGJMP,
+	HOOK_LANDED,
+	HOOK_THREAD_END,
+	HOOK_BACKTRACE,
+	HOOK_COUNT
+};
+
+// Each module's first function id is a multiple of this.
+#define SITES_PER_PAGE 256
+
+enum site_flag {
+	SITE_GENERAL = 1 << 0,
+	SITE_KEEPS_RETURN = 1 << 1, // its return address must stay real, so its exit is inferred
+	SITE_UNTRACED = 1 << 2,     // makes no event and no frame
+};
+
+// One for each symbol of the module, in address order.
+struct site {
+	struct filter_rule rule;
+	uint32_t offset;
+	uint32_t flags;
+	uint32_t steps; // distance from this site to its capture steps: the arguments', then the result's
+	uint16_t argument_steps;
+	uint16_t retval_steps;
+};
+
+#define EDIT_MAX_SIZE 7
+
+struct edit {
+	uint32_t offset;
+	uint8_t size;
+	uint8_t stub_reference; // if not 0: add the stubs' distance from the module to the 32 bits here
+	uint8_t code[EDIT_MAX_SIZE];
+	uint8_t original[EDIT_MAX_SIZE];
+};
+
+struct plan_range {
+	uint32_t start;
+	uint32_t end;
+	uint32_t is_writable;
+};
+
+struct plan_array {
+	uint32_t offset; // from the start of the plan
+	uint32_t count;
+};
+
+struct plan {
+	uint64_t low; // link-time bounds
+	uint64_t high;
+	uint32_t first_function;
+	uint32_t reserved;
+	struct plan_array sites;
+	struct plan_array text;          // plan_range: the pages of each executable segment
+	struct plan_array compiled_code; // plan_range: callers that do not mind a thunk's return address
+	struct plan_array stubs;         // bytes, to be placed within reach of the module
+	struct plan_array module_fixups; // uint32_t: where in the stubs to add the module's distance
+	struct plan_array thread_fixups; // uint32_t: where to add the offset of struct stub_thread_data
+	struct plan_array edits;
+};
+
+// The thread-local words that stubs read.
+struct stub_thread_data {
+	// A call with no rule of its own is filtered out if floor <= stack pointer < muted_below.
+	uint64_t muted_below;
+	uint64_t floor;
+};
+
+static inline const void *plan_items(const struct plan *plan, struct plan_array array)
+{
+	return (const char *)plan + array.offset;
+}
+
+// An edit's bytes, where the stubs lie `distance` bytes after the module.
+static inline void edit_resolve(const struct edit *edit, int64_t distance, uint8_t *code)
+{
+	__builtin_memcpy(code, edit->code, EDIT_MAX_SIZE);
+	if (edit->stub_reference) {
+		uint32_t displacement;
+		__builtin_memcpy(&displacement, code + edit->stub_reference, sizeof(displacement));
+		displacement += (uint32_t)distance;
+		__builtin_memcpy(code + edit->stub_reference, &displacement, sizeof(displacement));
+	}
+}

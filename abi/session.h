@@ -1,0 +1,128 @@
+// The memory that a recorder shares with every process that it traces: one System V segment, marked
+// for removal from the start, so that it needs no descriptor and nothing outlives its last user. This
+// header comes first. Rings and plans are carved from the rest.
+#pragma once
+
+#include <stdint.h>
+
+#include "abi/filter.h"
+
+#define SESSION_MAGIC 0x3130737466755f21ULL
+// The segment's id. The recorder adds this and LD_PRELOAD, in this order, last in the environment.
+#define SESSION_VARIABLE "UFTRACE_SESSION="
+#define PRELOAD_VARIABLE "LD_PRELOAD="
+
+#define MAX_RINGS 32768
+#define MAX_REQUESTS 32
+#define MAX_SIGNAL 64
+
+#define LOSSES(X)                                                                                     \
+	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")             \
+	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                     \
+	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                           \
+	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                \
+	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")     \
+	X(LOSS_MODULE, "files could not be patched in memory; their functions are not traced")        \
+	X(LOSS_PROGRAM, "programs were started that cannot be traced, such as static or setuid ones") \
+	X(LOSS_DAMAGE, "buffers were overwritten by the program")
+
+enum loss {
+#define X(name, text) name,
+	LOSSES(X)
+#undef X
+	LOSS_COUNT
+};
+
+enum clock_source {
+	CLOCK_SOURCE_COUNTER, // the processor's cycle counter
+	CLOCK_SOURCE_COARSE,  // session.coarse_time
+	CLOCK_SOURCE_KERNEL,  // clock_gettime() in the vDSO
+};
+
+enum signal_action {
+	SIGNAL_NONE,
+	SIGNAL_TRACE_ON,
+	SIGNAL_TRACE_OFF,
+	SIGNAL_FINISH,
+};
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_CLAIMED, // being filled in by a traced thread
+	SLOT_READY,
+	SLOT_ANSWERED, // requests only
+};
+
+enum request_kind {
+	REQUEST_SESSION,     // a program has started. Result: its session id
+	REQUEST_MODULE,      // the file `text` is loaded with bias `argument`; for the executable, an
+			     // empty string comes before its path. Result: module id + 1, or 0
+	REQUEST_PLAN,        // for module `argument`. Result: the plan's offset, or 0; `size` is its size
+	REQUEST_SITES,       // the same, but only to learn its functions
+	REQUEST_EXEC,        // `text` is a path, then the program's LD_PRELOAD; `argument` is a dirfd.
+			     // Result: 1 if it can be traced; `text` is then the LD_PRELOAD entry to add
+	REQUEST_EXEC_FAILED, // that exec returned
+};
+
+struct request {
+	uint32_t kind;
+	uint32_t pid; // 0 in another pid namespace than the recorder's
+	uint32_t session;
+	uint32_t reserved;
+	uint64_t argument;
+	uint64_t result;
+	uint64_t size;
+	char text[8152];
+};
+
+struct ring_slot {
+	uint32_t state;
+	uint32_t pid;    // of the owner, as in a request. The ring is freed when that process ends
+	uint64_t offset; // of the ring; 0 until the slot's first use
+};
+
+// Fixed before the program starts.
+struct session_settings {
+	uint64_t size; // of the segment
+	uint64_t pid_namespace;
+	uint64_t vdso_clock_offset;
+	uint32_t id;
+	uint32_t ring_words;
+	uint32_t max_depth;
+	int32_t clock_id;
+	uint8_t clock_source;
+	bool starts_off;
+	uint8_t signal_actions[MAX_SIGNAL + 1];
+	char library_path[1024];
+};
+
+struct session {
+	uint64_t magic;
+	struct session_settings settings;
+	// A robust mutex that the recorder holds, so that the kernel marks its first word if it dies.
+	_Alignas(8) uint32_t recorder_lock[16];
+
+	// The recorder changes these, adds 1 to `generation` and calls each ring's attention.
+	uint32_t generation;
+	struct filter_settings filter;
+	uint32_t is_finished;
+
+	_Alignas(64) uint64_t coarse_time;
+
+	_Alignas(64) uint32_t doorbell; // a futex: adding 1 tells the recorder that there is work
+	uint32_t recorder_sleeps;
+	uint32_t ring_count; // no slot from here on has been used
+	uint64_t allocated;  // bytes of the segment that are taken
+	uint64_t losses[LOSS_COUNT];
+
+	uint32_t request_states[MAX_REQUESTS]; // futexes
+	struct request requests[MAX_REQUESTS];
+	struct ring_slot rings[MAX_RINGS];
+};
+
+// Takes whole pages from the segment, for good. Gives their offset, or 0 if it is full.
+static inline uint64_t session_allocate(struct session *session, uint64_t size)
+{
+	uint64_t offset = __atomic_fetch_add(&session->allocated, size, __ATOMIC_RELAXED);
+	return offset + size <= session->settings.size ? offset : 0;
+}

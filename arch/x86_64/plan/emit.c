@@ -1,0 +1,445 @@
+#include "plan/emit.h"
+
+#include <string.h>
+
+#define STUB_ALIGNMENT 16
+#define RED_ZONE 128
+#define EMIT(emitter, text) emit_bytes(emitter, text, sizeof(text) - 1)
+
+// A 32-bit distance to a place in the stubs that may not have been written yet.
+struct reference {
+	uint32_t position; // in the stubs, or the index of an edit
+	uint32_t label;
+	bool is_edit;
+};
+
+struct emitter {
+	const struct layout *layout;
+	const struct survey *survey;
+	struct patch *patch;
+	GHashTable *labels;       // label -> position in the stubs
+	GHashTable *import_stubs; // offset of an instruction that reads a GOT slot -> position of its stub
+	GArray *references;
+};
+
+static uint32_t label_of(uint32_t offset, enum rewrite_kind kind)
+{
+	return offset * 2 + (kind == REWRITE_TO_ENTRY);
+}
+
+static uint32_t here(const struct emitter *emitter)
+{
+	return emitter->patch->stubs->len;
+}
+
+static void emit_bytes(struct emitter *emitter, const void *bytes, size_t size)
+{
+	g_byte_array_append(emitter->patch->stubs, bytes, size);
+}
+
+static void emit_number(struct emitter *emitter, uint32_t value)
+{
+	emit_bytes(emitter, &value, sizeof(value));
+}
+
+static void add_number(uint8_t *bytes, uint32_t addend)
+{
+	uint32_t value;
+	memcpy(&value, bytes, sizeof(value));
+	value += addend;
+	memcpy(bytes, &value, sizeof(value));
+}
+
+static void emit_distance_to_stub(struct emitter *emitter, uint32_t position)
+{
+	emit_number(emitter, position - (here(emitter) + 4));
+}
+
+// `trailing` bytes of the instruction are still to come.
+static void emit_distance_to_module(struct emitter *emitter, uint32_t offset, unsigned trailing)
+{
+	uint32_t position = here(emitter);
+	g_array_append_val(emitter->patch->module_fixups, position);
+	emit_number(emitter, offset - (position + 4 + trailing));
+}
+
+static void emit_distance_to_hook(struct emitter *emitter, enum hook hook)
+{
+	emit_distance_to_stub(emitter, hook * sizeof(uint64_t));
+}
+
+static void emit_thread_word(struct emitter *emitter, size_t member)
+{
+	uint32_t position = here(emitter);
+	g_array_append_val(emitter->patch->thread_fixups, position);
+	emit_number(emitter, member);
+}
+
+static uint32_t import_stub_at(const struct emitter *emitter, uint32_t offset)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(emitter->import_stubs, GUINT_TO_POINTER(offset)));
+}
+
+static void emit_branch_distance(struct emitter *emitter, uint32_t offset,
+				 const struct instruction *instruction)
+{
+	uint32_t target = instruction_target(instruction, offset);
+	enum rewrite_kind kind = layout_rewrite_at(emitter->layout, offset);
+	if (kind == REWRITE_NONE) {
+		emit_distance_to_module(emitter, target, 0);
+		return;
+	}
+	struct reference reference = { .position = here(emitter), .label = label_of(target, kind) };
+	g_array_append_val(emitter->references, reference);
+	emit_distance_to_stub(emitter, 0);
+}
+
+static void emit_copy(struct emitter *emitter, const uint8_t *code, uint32_t offset,
+		      const struct instruction *instruction)
+{
+	if (instruction->base != BASE_RIP) {
+		emit_bytes(emitter, code, instruction->size);
+		return;
+	}
+	unsigned after = instruction->displacement_at + 4;
+	emit_bytes(emitter, code, instruction->displacement_at);
+	emit_distance_to_module(emitter, instruction_target(instruction, offset), instruction->size - after);
+	emit_bytes(emitter, code + after, instruction->size - after);
+}
+
+// The callee gets the original return address, so that unwinders find their way. The real call keeps the
+// processor's return predictions in step.
+static void emit_push_of_return_address(struct emitter *emitter, uint32_t offset)
+{
+	EMIT(emitter, "\xe8\x01\x00\x00\x00\xcc"); // call 1f; int3; 1:
+	EMIT(emitter, "\x50\x48\x8d\x05");         // push %rax; lea offset(%rip), %rax
+	emit_distance_to_module(emitter, offset, 0);
+	EMIT(emitter, "\x48\x89\x44\x24\x08\x58"); // mov %rax, 8(%rsp); pop %rax
+}
+
+static void emit_indirect_as_jump(struct emitter *emitter, const uint8_t *code, uint32_t offset,
+				  const struct instruction *instruction)
+{
+	uint8_t jump[MAX_INSTRUCTION_SIZE];
+	memcpy(jump, code, instruction->size);
+	uint8_t *opcode = memchr(jump, 0xff, instruction->size);
+	opcode[1] = (opcode[1] & 0xc7) | 0x20;
+	emit_copy(emitter, jump, offset, instruction);
+}
+
+static void emit_real_return(struct emitter *emitter, unsigned reg)
+{
+	uint8_t rex = 0x40 | reg >> 3;
+	EMIT(emitter, "\x48\x8d\x64\x24\x80");                                    // lea -128(%rsp), %rsp
+	emit_bytes(emitter, (uint8_t[]){ rex, 0x50 | (reg & 7), 0xff, 0x15 }, 4); // push; call *hook
+	emit_distance_to_hook(emitter, HOOK_REAL_RETURN);
+	emit_bytes(emitter, (uint8_t[]){ rex, 0x58 | (reg & 7) }, 2); // pop
+	EMIT(emitter, "\x48\x8d\xa4\x24");                            // lea 128(%rsp), %rsp
+	emit_number(emitter, RED_ZONE);
+}
+
+static uint8_t lea_prefix(unsigned reg)
+{
+	return 0x48 | (reg >> 3) << 2;
+}
+
+static uint8_t rip_modrm(unsigned reg)
+{
+	return 0x05 | (reg & 7) << 3;
+}
+
+static void emit_moved(struct emitter *emitter, const uint8_t *code, uint32_t offset,
+		       const struct instruction *instruction)
+{
+	uint32_t import_stub = instruction->base == BASE_RIP ? import_stub_at(emitter, offset) : 0;
+	if (instruction_is_call(instruction))
+		emit_push_of_return_address(emitter, offset + instruction->size);
+
+	if (import_stub) {
+		if (instruction->effect == EFFECT_LOAD)
+			emit_bytes(emitter,
+				   (uint8_t[]){ lea_prefix(instruction->reg), 0x8d,
+						rip_modrm(instruction->reg) },
+				   3);
+		else
+			EMIT(emitter, "\xe9");
+		emit_distance_to_stub(emitter, import_stub);
+	} else if (instruction->flow == FLOW_BRANCH) {
+		uint8_t condition = code[instruction->displacement_at - 1] & 0x0f;
+		emit_bytes(emitter, (uint8_t[]){ 0x0f, 0x80 | condition }, 2);
+		emit_branch_distance(emitter, offset, instruction);
+	} else if (instruction->relative_size) {
+		EMIT(emitter, "\xe9");
+		emit_branch_distance(emitter, offset, instruction);
+	} else if (instruction->flow == FLOW_INDIRECT_CALL) {
+		emit_indirect_as_jump(emitter, code, offset, instruction);
+	} else {
+		emit_copy(emitter, code, offset, instruction);
+	}
+	if (layout_rewrite_at(emitter->layout, offset) == REWRITE_REAL_RETURN)
+		emit_real_return(emitter, instruction->reg);
+}
+
+static bool does_nothing(const struct emitter *emitter, uint32_t offset,
+			 const struct instruction *instruction)
+{
+	return instruction_is_padding(instruction) ||
+	       layout_rewrite_at(emitter->layout, offset) == REWRITE_DROP;
+}
+
+static void emit_detour_body(struct emitter *emitter, const struct detour *detour)
+{
+	bool falls_through = true;
+	struct instruction instruction;
+	const uint8_t *code;
+	for (uint32_t at = detour->start;
+	     at < detour->end && (code = survey_decode(emitter->survey, at, &instruction));
+	     at += instruction.size) {
+		if (detour->is_branch_target)
+			g_hash_table_insert(emitter->labels, GUINT_TO_POINTER(label_of(at, REWRITE_TO_COPY)),
+					    GUINT_TO_POINTER(here(emitter)));
+		if (at > detour->start)
+			g_array_append_val(emitter->patch->moves, ((struct move){ at, here(emitter) }));
+		if (does_nothing(emitter, at, &instruction)) {
+			falls_through |= bitmap_get(&emitter->survey->targets, at);
+			continue;
+		}
+		emit_moved(emitter, code, at, &instruction);
+		falls_through = !instruction_ends_flow(&instruction) && !instruction_is_call(&instruction);
+	}
+	if (falls_through) {
+		EMIT(emitter, "\xe9");
+		emit_distance_to_module(emitter, detour->end, 0);
+	}
+}
+
+// The body is at `body` in the module, or if that is 0, `skip` bytes after the distance.
+static void emit_distance_to_body(struct emitter *emitter, uint32_t body, unsigned skip)
+{
+	if (body)
+		emit_distance_to_module(emitter, body, 0);
+	else
+		emit_number(emitter, skip);
+}
+
+static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, uint32_t body)
+{
+	enum {
+		ENTER_SIZE = 20,
+		LAST_JUMP_SIZE = 6
+	};
+	if (hooks->may_be_muted) {
+		EMIT(emitter, "\x64\x48\x3b\x24\x25"); // cmp %fs:muted_below, %rsp
+		emit_thread_word(emitter, offsetof(struct stub_thread_data, muted_below));
+		EMIT(emitter, "\x73\x0f\x64\x48\x3b\x24\x25"); // jae 1f; cmp %fs:floor, %rsp
+		emit_thread_word(emitter, offsetof(struct stub_thread_data, floor));
+		EMIT(emitter, "\x0f\x83"); // jae body; 1:
+		emit_distance_to_body(emitter, body, ENTER_SIZE);
+	}
+	EMIT(emitter, "\x57\x56\xbf"); // push %rdi; push %rsi; mov $function, %edi
+	emit_number(emitter, hooks->function);
+	EMIT(emitter, "\x48\x8d\x35"); // lea body(%rip), %rsi
+	emit_distance_to_body(emitter, body, LAST_JUMP_SIZE);
+	EMIT(emitter, "\xff\x25"); // jmp *hook(%rip)
+	emit_distance_to_hook(emitter, hooks->is_general ? HOOK_ENTER_GENERAL : HOOK_ENTER);
+}
+
+static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks)
+{
+	if (hooks->helper) {
+		EMIT(emitter, "\x4c\x8d\x05"); // lea helper(%rip), %r8
+		emit_distance_to_module(emitter, hooks->helper, 0);
+	}
+	EMIT(emitter, "\x4c\x8d\x0d\x06\x00\x00\x00\xff\x25"); // lea 1f(%rip), %r9; jmp *wrapper(%rip); 1:
+	emit_distance_to_hook(emitter, hooks->wrapper);
+}
+
+static uint32_t start_stub(struct emitter *emitter)
+{
+	emit_bytes(emitter, "\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc",
+		   -here(emitter) % STUB_ALIGNMENT);
+	return here(emitter);
+}
+
+static struct edit *add_edit(struct emitter *emitter, uint32_t offset, const void *code, unsigned size)
+{
+	struct edit edit = { .offset = offset, .size = size };
+	memcpy(edit.code, code, size);
+	memcpy(edit.original, elf_file_bytes_at(emitter->survey->file, emitter->survey->low + offset).bytes,
+	       size);
+	g_array_append_val(emitter->patch->edits, edit);
+	return &g_array_index(emitter->patch->edits, struct edit, emitter->patch->edits->len - 1);
+}
+
+// `opcode`, then the distance to a stub.
+static void add_stub_edit(struct emitter *emitter, uint32_t offset, const void *opcode, unsigned size,
+			  uint32_t stub)
+{
+	uint8_t code[EDIT_MAX_SIZE] = { 0 };
+	memcpy(code, opcode, size);
+	add_number(code + size, stub - (offset + size + 4));
+	add_edit(emitter, offset, code, size + 4)->stub_reference = size;
+}
+
+static bool is_empty(const struct emitter *emitter, const struct detour *detour)
+{
+	struct instruction instruction;
+	for (uint32_t at = detour->start; at < detour->end; at += instruction.size)
+		if (!survey_decode(emitter->survey, at, &instruction) ||
+		    !does_nothing(emitter, at, &instruction))
+			return false;
+	return true;
+}
+
+static void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks)
+{
+	uint32_t stub = start_stub(emitter);
+	bool has_wrapper = hooks->wrapper != HOOK_ENTER;
+	if (hooks->function)
+		emit_enter(emitter, hooks, !has_wrapper && is_empty(emitter, detour) ? detour->end : 0);
+	if (has_wrapper)
+		emit_wrapper(emitter, hooks);
+	emit_detour_body(emitter, detour);
+
+	if (detour->start == detour->end) {
+		g_hash_table_insert(emitter->labels,
+				    GUINT_TO_POINTER(label_of(detour->start, REWRITE_TO_ENTRY)),
+				    GUINT_TO_POINTER(stub));
+		return;
+	}
+	add_stub_edit(emitter, detour->island ? detour->island : detour->start, "\xe9", 1, stub);
+	if (detour->island)
+		add_edit(emitter, detour->start,
+			 (uint8_t[]){ 0xeb, detour->island - (detour->start + SHORT_JUMP_SIZE) },
+			 SHORT_JUMP_SIZE);
+}
+
+// The GOT stays as it is, so lazy binding and comparisons of function pointers do too.
+static void emit_import(struct emitter *emitter, const struct import_use *use, const struct stub_hooks *hooks,
+			uint32_t *shared_stub)
+{
+	struct instruction instruction;
+	if (!survey_decode(emitter->survey, use->offset, &instruction) || instruction.size > EDIT_MAX_SIZE)
+		return;
+	if (use->kind == USE_PLT) {
+		emit_detour(emitter,
+			    &(struct detour){ .start = use->offset, .end = use->offset + instruction.size },
+			    hooks);
+		return;
+	}
+	if (!*shared_stub) {
+		*shared_stub = start_stub(emitter);
+		emit_enter(emitter, hooks, 0);
+		EMIT(emitter, "\xff\x25");
+		emit_distance_to_module(emitter, instruction_target(&instruction, use->offset), 0);
+	}
+	g_hash_table_insert(emitter->import_stubs, GUINT_TO_POINTER(use->offset),
+			    GUINT_TO_POINTER(*shared_stub));
+	if (bitmap_get(&emitter->layout->claimed, use->offset))
+		return;
+	// A call keeps its size with the prefixes that a linker would use, so that it returns to the same
+	// place.
+	if (use->kind == USE_LOAD)
+		add_stub_edit(emitter, use->offset,
+			      (uint8_t[]){ lea_prefix(instruction.reg), 0x8d, rip_modrm(instruction.reg) }, 3,
+			      *shared_stub);
+	else if (instruction.flow == FLOW_INDIRECT_CALL)
+		add_stub_edit(emitter, use->offset, &"\x67\x67\xe8"[EDIT_MAX_SIZE - instruction.size],
+			      instruction.size - 4, *shared_stub);
+	else
+		add_stub_edit(emitter, use->offset, "\xe9", 1, *shared_stub);
+}
+
+static void emit_imports(struct emitter *emitter, const struct stub_source *source)
+{
+	const GArray *uses = emitter->survey->import_uses;
+	size_t import_count = 0;
+	if (uses->len)
+		elf_file_imports(emitter->survey->file, &import_count);
+	g_autofree uint32_t *stubs = g_new0(uint32_t, import_count);
+	for (guint i = 0; i < uses->len; i++) {
+		const struct import_use *use = &g_array_index(uses, struct import_use, i);
+		struct stub_hooks hooks = source->for_import(source->context, use);
+		if (hooks.function)
+			emit_import(emitter, use, &hooks, &stubs[use->import]);
+	}
+}
+
+// For the instructions that stay where they are.
+static void edit_in_place(gpointer key, gpointer value, gpointer context)
+{
+	static const char *const nops[] = { [5] = "\x0f\x1f\x44\x00\x00",
+					    [6] = "\x66\x0f\x1f\x44\x00\x00",
+					    [7] = "\x0f\x1f\x80\x00\x00\x00\x00" };
+	struct emitter *emitter = context;
+	uint32_t offset = GPOINTER_TO_UINT(key);
+	enum rewrite_kind kind = GPOINTER_TO_UINT(value);
+	struct instruction instruction;
+	const uint8_t *code = survey_decode(emitter->survey, offset, &instruction);
+	if (!code || bitmap_get(&emitter->layout->claimed, offset) || instruction.size > EDIT_MAX_SIZE)
+		return;
+	if (kind == REWRITE_DROP) {
+		add_edit(emitter, offset, nops[instruction.size], instruction.size);
+		return;
+	}
+	struct reference reference = { .position = emitter->patch->edits->len,
+				       .label = label_of(instruction_target(&instruction, offset), kind),
+				       .is_edit = true };
+	g_array_append_val(emitter->references, reference);
+	add_stub_edit(emitter, offset, code, instruction.displacement_at, 0);
+}
+
+static void resolve_references(struct emitter *emitter)
+{
+	for (guint i = 0; i < emitter->references->len; i++) {
+		const struct reference *reference = &g_array_index(emitter->references, struct reference, i);
+		uint32_t stub = GPOINTER_TO_UINT(
+			g_hash_table_lookup(emitter->labels, GUINT_TO_POINTER(reference->label)));
+		if (reference->is_edit) {
+			struct edit *edit =
+				&g_array_index(emitter->patch->edits, struct edit, reference->position);
+			add_number(edit->code + edit->stub_reference, stub);
+		} else {
+			add_number(emitter->patch->stubs->data + reference->position, stub);
+		}
+	}
+}
+
+struct patch *patch_create(const struct layout *layout, const struct stub_source *source)
+{
+	struct patch *patch = g_new(struct patch, 1);
+	*patch = (struct patch){ .stubs = g_byte_array_new(),
+				 .module_fixups = g_array_new(false, false, sizeof(uint32_t)),
+				 .thread_fixups = g_array_new(false, false, sizeof(uint32_t)),
+				 .edits = g_array_new(false, false, sizeof(struct edit)),
+				 .moves = g_array_new(false, false, sizeof(struct move)) };
+	g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) import_stubs = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct reference));
+	struct emitter emitter = { layout, layout->survey, patch, labels, import_stubs, references };
+
+	emit_bytes(&emitter, (uint64_t[HOOK_COUNT]){ 0 }, HOOK_COUNT * sizeof(uint64_t));
+	emit_imports(&emitter, source);
+	for (guint i = 0; i < layout->detours->len; i++) {
+		const struct detour *detour = &g_array_index(layout->detours, struct detour, i);
+		struct stub_hooks hooks = { 0 };
+		if (detour->is_entry)
+			hooks = source->for_entry(source->context, detour->start);
+		emit_detour(&emitter, detour, &hooks);
+	}
+	g_hash_table_foreach(layout->rewrites, edit_in_place, &emitter);
+	resolve_references(&emitter);
+	return patch;
+}
+
+void patch_destroy(struct patch *patch)
+{
+	if (!patch)
+		return;
+	g_byte_array_unref(patch->stubs);
+	g_array_unref(patch->module_fixups);
+	g_array_unref(patch->thread_fixups);
+	g_array_unref(patch->edits);
+	g_array_unref(patch->moves);
+	g_free(patch);
+}

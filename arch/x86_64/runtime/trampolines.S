@@ -1,0 +1,154 @@
+// The ways into libmcount from patched code. A caller built with -fipa-ra keeps values in registers
+// that the ABI lets a callee change, so each of these preserves every register but the flags.
+
+#include "runtime/thunk.h"
+
+.macro function name
+	.p2align 4
+	.globl \name
+	.hidden \name
+	.type \name, @function
+\name:
+	.cfi_startproc
+.endm
+
+.macro end name
+	.cfi_endproc
+	.size \name, . - \name
+.endm
+
+.macro save registers:vararg
+	.irp register, \registers
+	push %\register
+	.cfi_adjust_cfa_offset 8
+	.endr
+.endm
+
+.macro restore registers:vararg
+	.irp register, \registers
+	pop %\register
+	.cfi_adjust_cfa_offset -8
+	.endr
+.endm
+
+// A stub has pushed %rdi and %rsi, put the function id in %edi and the function's body in %rsi, and
+// jumped here. The hook gives a thunk, which calls the body in place of the caller, or 0.
+.macro enter_through hook
+	.cfi_adjust_cfa_offset 16
+	save rax, rcx, rdx, r8, r9, r10, r11, rsi
+	lea 8(%rsp), %rsi
+	call \hook
+	mov %rax, -8(%rsp)
+	test %rax, %rax
+	restore rsi, r11, r10, r9, r8, rdx, rcx, rax, rsi, rdi
+	jz 1f
+	.cfi_remember_state
+	lea 8(%rsp), %rsp
+	.cfi_adjust_cfa_offset -8
+	jmp *-THUNK_BODY_SLOT-8(%rsp)
+	.cfi_restore_state
+1:	jmp *-THUNK_BODY_SLOT+8(%rsp)
+.endm
+
+	.text
+function enter_trampoline
+	enter_through hook_enter
+end enter_trampoline
+
+function enter_general_trampoline
+	enter_through hook_enter_general
+end enter_general_trampoline
+
+// A thunk has pushed the real return address and jumped here.
+function leave_trampoline
+	save rdi, rsi, rax, rcx, rdx, r8, r9, r10, r11
+	mov %rsp, %rdi
+	call hook_leave
+	restore r11, r10, r9, r8, rdx, rcx, rax, rsi, rdi
+	ret
+end leave_trampoline
+
+// Called in the middle of a function, so it keeps the flags too. The value is on the stack.
+function real_return_trampoline
+	pushf
+	.cfi_adjust_cfa_offset 8
+	save rax, rcx
+	mov 32(%rsp), %rax
+	lea thunk_pool(%rip), %rcx
+	sub %rcx, %rax
+	cmp $THUNK_POOL_SIZE, %rax
+	jae 1f
+	and $-THUNK_SIZE, %rax
+	mov THUNK_POOL_SIZE(%rcx, %rax), %rax
+	mov %rax, 32(%rsp)
+1:	restore rcx, rax
+	popf
+	.cfi_adjust_cfa_offset -8
+	ret
+end real_return_trampoline
+
+// The child overwrites the stack before the parent returns, so the return address waits in a register
+// that glibc's vfork leaves alone.
+function vfork_trampoline
+	save r9
+	call vfork_begin
+	restore r9, r8
+	.cfi_register %rip, %r8
+	call *%r9
+	save r8
+	.cfi_offset %rip, -8
+	save rax
+	mov %eax, %edi
+	call vfork_end
+	restore rax
+	ret
+end vfork_trampoline
+
+// Where a --signal handler returns to. Unwinders know a signal frame by these very bytes.
+	.globl signal_return
+	.hidden signal_return
+	nop
+signal_return:
+	mov $15, %rax
+	syscall
+
+// Every call of these that the recorder found is patched out, so one that arrives is a lost call.
+	.globl mcount, _mcount, __fentry__
+function count_unpatched_call
+mcount:
+_mcount:
+__fentry__:
+	save rax
+	mov unpatched_calls(%rip), %rax
+	lock incq (%rax)
+	restore rax
+	ret
+end count_unpatched_call
+	.type mcount, @function
+	.type _mcount, @function
+	.type __fentry__, @function
+
+// Thunks are written into this pool as they are needed. It lies within libmcount so that every
+// unwinder finds this one entry for all of them.
+	.bss
+	.p2align 12
+	.globl thunk_pool
+	.hidden thunk_pool
+	.type thunk_pool, @function
+thunk_pool:
+	.cfi_startproc
+	.cfi_personality 0x1b, thunk_personality
+	// CFA = the caller's %rsp + 8, because unwinders tell frames apart by their CFA.
+	// DW_CFA_def_cfa_expression: %rsp + 8 + ((%rip & 15) >= THUNK_PUSH_END) * 8
+	.cfi_escape 0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x30 + THUNK_PUSH_END, 0x2a, 0x33, 0x24, 0x22
+	// DW_CFA_val_expression %rsp: CFA - 8
+	.cfi_escape 0x16, 7, 2, 0x38, 0x1c
+	// DW_CFA_expression %rip: at (%rip & -16) + THUNK_POOL_SIZE
+	.cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 0xf0, 0x1a, 0x0c, 0, 0, THUNK_POOL_SIZE >> 16 & 0xff, \
+		THUNK_POOL_SIZE >> 24, 0x22
+	.skip THUNK_POOL_SIZE
+	.cfi_endproc
+	.size thunk_pool, . - thunk_pool
+	.skip THUNK_POOL_SIZE
+
+	.section .note.GNU-stack, "", @progbits

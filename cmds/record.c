@@ -1,0 +1,52 @@
+#include "cmds/record.h"
+
+#include "trace/write/directory.h"
+
+struct error *record_job_from(const struct options *options, struct job *job)
+{
+	*job = (struct job){ .directory = options->common.data,
+			     .program = options->arguments,
+			     .command_line = options->argv,
+			     .options = &options->record,
+			     .filter = options->filter,
+			     .values = &options->values,
+			     .demangle = options->trace.demangle,
+			     .with_syms = options->trace.with_syms,
+			     .source_lines = options->common.srcline };
+	// Under `live` the options serve the replay as well.
+	job->filter.was_recorded = false;
+	job->filter.hidden = NULL;
+	if (!job->program[0])
+		return error_create("name the program to trace, as in: uftrace %s ./a.out",
+				    options->command->name);
+	return NULL;
+}
+
+struct error *temporary_recording_create(char **ret)
+{
+	g_autofree char *parent = g_build_filename(g_get_tmp_dir(), "uftrace-live-XXXXXX", NULL);
+	if (!g_mkdtemp(parent))
+		return error_from_errno("cannot create a directory in %s; set TMPDIR", g_get_tmp_dir());
+	*ret = g_build_filename(parent, DEFAULT_DIRECTORY, NULL);
+	return NULL;
+}
+
+void temporary_recording_remove(char **path)
+{
+	if (!*path)
+		return;
+	g_autofree char *parent = g_path_get_dirname(*path);
+	directory_remove_recording(*path);
+	rmdir(parent);
+	g_clear_pointer(path, g_free);
+}
+
+struct error *command_record(struct options *options)
+{
+	struct job job;
+	struct record_result result;
+	struct error *err = record_job_from(options, &job);
+	if (err || (err = record_program(&job, &result)))
+		return err;
+	return error_from_status(result.exit_status);
+}

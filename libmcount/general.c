@@ -1,0 +1,304 @@
+// The general hooks: rules, values, and whatever the fast hooks pass on. The invariants in hooks.c
+// hold here too, except that the rare paths block signals, take the lock and make system calls.
+#include "libmcount/hooks.h"
+
+#include "abi/capture.h"
+#include "libmcount/capture.h"
+#include "libmcount/clock.h"
+#include "libmcount/control.h"
+#include "libmcount/fiber.h"
+#include "libmcount/modules.h"
+#include "libmcount/recover.h"
+#include "libmcount/ring.h"
+#include "libmcount/stack.h"
+#include "libmcount/thunks.h"
+
+struct call {
+	const struct site *site;
+	struct hook_registers *registers; // NULL for -finstrument-functions
+	struct frame frame;
+	uintptr_t caller;
+	uintptr_t thunk;
+	bool is_tail_call;
+};
+
+enum outcome {
+	OUTCOME_RETRY,
+	OUTCOME_NO_FRAME,
+	OUTCOME_PUSHED,
+};
+
+// Makes a commit indivisible where the kernel does not.
+static void unguard(const uint64_t *mask)
+{
+	if (unlikely(!has_restartable_sequences))
+		signals_restore(mask);
+}
+
+#define GUARD_COMMITS_IN_SCOPE()                                              \
+	__attribute__((cleanup(unguard), unused)) const uint64_t guard_mask = \
+		likely(has_restartable_sequences) ? 0 : signals_block()
+
+static const struct capture_step *steps_of(const struct site *site)
+{
+	return (const void *)((const char *)site + site->steps);
+}
+
+// Puts a payload op at `words`. Gives its length; the caller adds the time.
+static uint32_t put_values(uint64_t *words, enum op op, const struct capture_step *steps, uint32_t count,
+			   const struct hook_registers *registers)
+{
+	words[0] = op;
+	words[1] = capture_values(steps, count, registers, (uint8_t *)&words[2]);
+	return 2 + payload_words(words[1]);
+}
+
+// Not inlined, so that only calls with values need this much of the program's stack.
+__attribute__((noinline)) static bool push_with_details(const struct cursor *cursor, const struct call *call)
+{
+	const struct site *site = call->site;
+	uint64_t words[RING_RECORD_WORDS];
+	uint32_t values = 0;
+	if (site->argument_steps && call->registers)
+		values = put_values(words, OP_ARGUMENTS, steps_of(site), site->argument_steps,
+				    call->registers);
+
+	uint64_t stamp = clock_stamp();
+	uint32_t count = values;
+	if (values)
+		words[0] |= stamp;
+	if (site->rule.flags & RULE_CALLSITE) {
+		words[count++] = stamp | OP_CALLSITE;
+		words[count++] = sizeof(uint64_t);
+		words[count++] = call->caller;
+	}
+	words[count++] = stamp | call->frame.function;
+	return cursor_commit(cursor, words, count, 1, &call->frame);
+}
+
+__attribute__((noinline)) static bool pop_with_retval(const struct cursor *cursor, uint32_t function,
+						      const struct hook_registers *registers)
+{
+	const struct site *site = site_of(function);
+	uint64_t words[RING_RECORD_WORDS], stamp = clock_stamp();
+	uint32_t count = put_values(words, OP_RETVAL, steps_of(site) + site->argument_steps,
+				    site->retval_steps, registers);
+	words[0] |= stamp;
+	words[count++] = stamp | OP_LEAVE;
+	return cursor_commit(cursor, words, count, -1, NULL);
+}
+
+static bool push(const struct cursor *cursor, const struct call *call)
+{
+	if (call->frame.flags & (FRAME_HIDDEN | FRAME_UNSEEN))
+		return cursor_commit(cursor, NULL, 0, 1, &call->frame);
+	if (call->site->argument_steps || (call->site->rule.flags & RULE_CALLSITE))
+		return push_with_details(cursor, call);
+	uint64_t word = clock_stamp() | call->frame.function;
+	return cursor_commit(cursor, &word, 1, 1, &call->frame);
+}
+
+static bool condition_holds(const struct call *call)
+{
+	const struct filter_condition *condition = &call->site->rule.condition;
+	if (likely(!condition->argument))
+		return true;
+	return call->registers &&
+	       filter_condition_holds(condition, integer_argument(call->registers, condition->argument));
+}
+
+// True if that changed anything.
+static bool switch_tracing(const struct filter_rule *rule)
+{
+	if (likely(!(rule->flags & (RULE_TRACE_ON | RULE_TRACE_OFF))))
+		return false;
+	bool on = !(rule->flags & RULE_TRACE_OFF);
+	if (on == control_is_on())
+		return false;
+	control_switch(on);
+	return true;
+}
+
+static bool grow_stack(void)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	struct cursor cursor;
+	return cursor_acquire(&cursor) && fiber_reserve(cursor.top - local.thread->fiber->frames + 2);
+}
+
+// Fills in the frame's filter state and flags.
+static unsigned judge(const struct frame *top, struct call *call)
+{
+	struct frame *frame = &call->frame;
+	struct filter_state state = top->filter;
+	bool holds = condition_holds(call);
+	unsigned verdict = filter_enter(&recorder.session->filter, &call->site->rule, holds, &state);
+	frame_set_filter(frame, state);
+	frame->flags = holds ? 0 : FRAME_UNMATCHED;
+	if (!(verdict & VERDICT_SHOW))
+		frame->flags |= FRAME_HIDDEN;
+	else if (local.thread->is_paused)
+		frame->flags |= FRAME_UNSEEN;
+	else if (call->site->retval_steps && call->registers)
+		frame->flags |= FRAME_RETVAL;
+	if ((verdict & VERDICT_FIRE) && (call->site->rule.flags & RULE_RECOVER) && call->registers)
+		frame->flags |= FRAME_RECOVERS;
+	return verdict;
+}
+
+static void choose_return(const struct frame *top, struct call *call)
+{
+	struct frame *frame = &call->frame;
+	frame->tail_calls = call->is_tail_call && top->slot == frame->slot ? top->tail_calls + 1 : 0;
+	if (!call->registers || call->is_tail_call)
+		return;
+	call->thunk = call->site->flags & SITE_KEEPS_RETURN ? 0 : thunk_find_or_create(call->caller);
+	if (!call->thunk) {
+		frame->flags |= FRAME_NO_THUNK;
+		frame->return_address = call->caller;
+	}
+}
+
+static enum outcome try_enter(const struct cursor *cursor, struct call *call)
+{
+	const struct frame *top = cursor->top;
+	struct frame *frame = &call->frame;
+	unsigned verdict = judge(top, call);
+	if ((verdict & VERDICT_FIRE) && switch_tracing(&call->site->rule))
+		return OUTCOME_RETRY;
+
+	if (unlikely(top >= local.last_frame)) {
+		const struct fiber *fiber = local.thread->fiber;
+		if (top - fiber->frames + 1 >= fiber->capacity) {
+			if (grow_stack())
+				return OUTCOME_RETRY;
+			recorder_count_loss(LOSS_NO_MEMORY);
+			return OUTCOME_NO_FRAME;
+		}
+		if (verdict & VERDICT_SHOW)
+			recorder_count_loss(LOSS_DEPTH);
+		frame->flags = FRAME_HIDDEN;
+	}
+
+	enum outcome outcome = OUTCOME_NO_FRAME;
+	if ((frame->flags & FRAME_HIDDEN) && call->registers && frame->filter_word == top->filter_word) {
+		if (!top->filter.depth_left && !(top->flags & FRAME_NO_THUNK))
+			local.stubs.muted_below = top->slot;
+	} else {
+		choose_return(top, call);
+		if (unlikely(frame->tail_calls > MAX_TAIL_CALLS)) {
+			stack_pop(cursor, OP_LEAVE);
+			return OUTCOME_RETRY;
+		}
+		if (!push(cursor, call))
+			return OUTCOME_RETRY;
+		outcome = OUTCOME_PUSHED;
+	}
+	if (unlikely(call->site->rule.flags & RULE_FINISH) && (verdict & VERDICT_FIRE))
+		control_finish();
+	return outcome;
+}
+
+static bool enter(struct call *call, uintptr_t bound)
+{
+	GUARD_COMMITS_IN_SCOPE();
+	const struct visit visit = { .bound = bound, .caller = call->is_tail_call ? 0 : call->caller };
+	enum outcome outcome = OUTCOME_RETRY;
+	for (struct cursor cursor; outcome == OUTCOME_RETRY; outcome = try_enter(&cursor, call)) {
+		if (!stack_visit(&cursor, &visit)) {
+			recorder_count_loss(LOSS_NO_MEMORY);
+			return false;
+		}
+	}
+	return outcome == OUTCOME_PUSHED;
+}
+
+uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
+{
+	uintptr_t slot = (uintptr_t)&registers->return_address;
+	struct call call = { .site = site_of(function),
+			     .registers = registers,
+			     .frame = { .slot = slot, .function = function },
+			     .caller = real_return_address(registers->return_address),
+			     .is_tail_call = is_thunk_address(registers->return_address) };
+	if (call.is_tail_call && (call.site->flags & SITE_KEEPS_RETURN)) {
+		// The thunk is bypassed, so the calls that led here end now.
+		hook_leave_general(registers);
+		registers->return_address = call.caller;
+		call.is_tail_call = false;
+	}
+	if (!recorder_is_active() || (call.site->flags & SITE_UNTRACED) ||
+	    !enter(&call, slot + !call.is_tail_call))
+		return 0;
+	if (unlikely(call.frame.flags & FRAME_RECOVERS))
+		recover_return_addresses(slot);
+	return call.thunk;
+}
+
+void hook_leave_general(struct hook_registers *registers)
+{
+	if (!recorder_is_active())
+		return;
+	GUARD_COMMITS_IN_SCOPE();
+	const struct visit visit = { .bound = (uintptr_t)&registers->return_address };
+	// No frame matches when setjmp returns again, or when the call began before this recording.
+	for (struct cursor cursor; stack_visit(&cursor, &visit) && cursor.top->slot == visit.bound;) {
+		struct frame top = *cursor.top;
+		bool has_retval = (top.flags & FRAME_RETVAL) && !local.thread->is_paused;
+		if (!(has_retval ? pop_with_retval(&cursor, top.function, registers)
+				 : stack_pop(&cursor, OP_LEAVE)))
+			continue;
+		if (unlikely(top.flags & FRAME_RECOVERS))
+			recover_thunks();
+		if (!top.tail_calls)
+			return;
+	}
+}
+
+void hook_explicit_enter_general(uintptr_t address, uintptr_t slot, uintptr_t caller)
+{
+	uint32_t function = recorder_is_active() ? function_resolve(address) : 0;
+	if (!function) {
+		recorder_count_loss(LOSS_UNKNOWN_FUNCTION);
+		return;
+	}
+	struct call call = { .site = site_of(function),
+			     .frame = { .slot = slot + 1, .function = function },
+			     .caller = real_return_address(caller) };
+	if (!(call.site->flags & SITE_UNTRACED))
+		enter(&call, slot + 1);
+}
+
+// The function's frame, if it is the top one or only skipped inlined calls lie above it.
+static const struct frame *find_explicit_frame(const struct frame *top, uint32_t function, uintptr_t slot)
+{
+	const struct frame *frame = top;
+	while (frame_is_explicit(frame) && frame->function != function &&
+	       frame[-1].slot - slot <= INLINE_SLACK)
+		frame--;
+	return frame_is_explicit(frame) && frame->function == function ? frame : NULL;
+}
+
+void hook_explicit_leave_general(uintptr_t address, uintptr_t slot, bool is_tail_call)
+{
+	uint32_t function = recorder_is_active() ? function_resolve(address) : 0;
+	if (!function || (site_of(function)->flags & SITE_UNTRACED))
+		return;
+	GUARD_COMMITS_IN_SCOPE();
+	struct cursor cursor;
+	if (is_tail_call) {
+		while (cursor_acquire(&cursor) && frame_is_explicit(cursor.top) &&
+		       cursor.top->function == function && cursor.top->slot <= slot &&
+		       slot < cursor.top[-1].slot)
+			if (stack_pop(&cursor, OP_LEAVE))
+				return;
+		stack_visit(&cursor, &(struct visit){ .bound = slot, .is_return = true });
+		return;
+	}
+	while (stack_visit(&cursor, &(struct visit){ .bound = slot + 1 })) {
+		const struct frame *frame = find_explicit_frame(cursor.top, function, slot);
+		if (!frame ||
+		    (stack_pop(&cursor, frame == cursor.top ? OP_LEAVE : OP_UNWOUND) && frame == cursor.top))
+			return;
+	}
+}

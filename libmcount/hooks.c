@@ -1,0 +1,122 @@
+// The fast hooks. They run on the program's own threads, twice per traced call, possibly inside a
+// signal handler, inside malloc, or with the loader's lock held.
+//
+// - No allocation, locks or system calls; whatever needs one goes to a general hook.
+// - errno and the vector registers are never touched. The trampolines save the other registers.
+// - A hook reads the state word first, and changes nothing but through one commit from that state. If
+//   a signal handler came between, the commit fails and the general hook starts over.
+// - A ring has one writer. The state word is stored last, so a killed program shows no half record.
+// - On failure we count a lost call. We never end the program.
+//
+// Checked by: the allow-list of imported symbols, and the register and signal cases in the tests.
+#include "libmcount/hooks.h"
+
+#include "libmcount/clock.h"
+#include "libmcount/modules.h"
+#include "libmcount/thread.h"
+#include "libmcount/thunks.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static ALWAYS_INLINE bool cursor_load_fast(struct cursor *cursor)
+{
+	return cursor_load(cursor) && likely((int32_t)state_head(cursor->state) < cursor->ring->limit);
+}
+
+static ALWAYS_INLINE bool push(const struct cursor *cursor, uint32_t function, uintptr_t slot,
+			       uint8_t tail_calls)
+{
+	struct frame *top = cursor->top;
+	if (unlikely(!top->filter.depth_left || (top->flags & FRAME_NO_THUNK) || top >= local.last_frame))
+		return false;
+	struct frame frame = { .function = function, .tail_calls = tail_calls };
+	// depth_left is the word's low half.
+	if (!commit_push(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, 1),
+			 cursor->ring->words + state_head(cursor->state), clock_fast_stamp() | function,
+			 top + 1, slot, frame.identity, top->filter_word - 1))
+		return false;
+	local.top = top + 1;
+	return true;
+}
+
+static ALWAYS_INLINE bool pop(const struct cursor *cursor, uint64_t stamp)
+{
+	if (!commit_pop(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, -1),
+			cursor->ring->words + state_head(cursor->state), stamp | OP_LEAVE,
+			&local.stubs.muted_below))
+		return false;
+	local.top = cursor->top - 1;
+	return true;
+}
+
+uintptr_t hook_enter(uint32_t function, struct hook_registers *registers)
+{
+	uintptr_t slot = (uintptr_t)&registers->return_address, caller = registers->return_address;
+	struct cursor cursor;
+	if (likely(cursor_load_fast(&cursor))) {
+		const struct frame *top = cursor.top;
+		if (likely(slot < top->slot && slot >= local.stubs.floor)) {
+			uintptr_t thunk = thunk_find(caller);
+			if (likely(thunk && push(&cursor, function, slot, 0)))
+				return thunk;
+		} else if (slot == top->slot && is_thunk_address(caller) &&
+			   top->tail_calls < MAX_TAIL_CALLS &&
+			   push(&cursor, function, slot, top->tail_calls + 1)) {
+			return 0;
+		}
+	}
+	return hook_enter_general(function, registers);
+}
+
+void hook_leave(struct hook_registers *registers)
+{
+	uint64_t stamp = 0;
+	struct cursor cursor;
+	while (likely(cursor_load_fast(&cursor) &&
+		      cursor.top->slot == (uintptr_t)&registers->return_address && !cursor.top->flags)) {
+		bool is_last = !cursor.top->tail_calls;
+		// A run of tail calls ends at one moment.
+		stamp = stamp ? stamp : clock_fast_stamp();
+		if (unlikely(!pop(&cursor, stamp)))
+			break;
+		if (likely(is_last))
+			return;
+	}
+	hook_leave_general(registers);
+}
+
+void __cyg_profile_func_enter(void *address, void *caller)
+{
+	uintptr_t slot = CALLER_RETURN_SLOT(), entry = function_find((uintptr_t)address);
+	struct cursor cursor;
+	if (likely(entry && entry <= EVENT_CODE_MASK && cursor_load_fast(&cursor) &&
+		   slot < cursor.top->slot && slot >= local.stubs.floor)) {
+		if (likely(push(&cursor, entry, slot + 1, 0)))
+			return;
+		// A filtered call needs no frame where its exit cannot be taken for the top frame's.
+		if (!cursor.top->filter.depth_left && slot + 1 < cursor.top->slot &&
+		    cursor.top->function != entry && !(cursor.top->flags & FRAME_NO_THUNK))
+			return;
+	}
+	hook_explicit_enter_general((uintptr_t)address, slot, (uintptr_t)caller);
+}
+
+void __cyg_profile_func_exit(void *address, void *caller)
+{
+	uintptr_t slot = CALLER_RETURN_SLOT();
+	// The function may have taken down its frame and jumped here.
+	bool is_tail_call = __builtin_return_address(0) == caller;
+	struct cursor cursor;
+	if (likely(cursor_load_fast(&cursor))) {
+		const struct frame *top = cursor.top;
+		bool is_top = top->function == function_find((uintptr_t)address) && (top->slot & 1);
+		bool is_here = is_tail_call ? top->slot <= slot && is_top && slot < top[-1].slot
+					    : top->slot == slot + 1;
+		if (likely(is_top && is_here && !top->flags && pop(&cursor, clock_fast_stamp())))
+			return;
+		if (!is_top && !top->filter.depth_left && slot + !is_tail_call < top->slot &&
+		    slot >= local.stubs.floor)
+			return;
+	}
+	hook_explicit_leave_general((uintptr_t)address, slot, is_tail_call);
+}

@@ -1,0 +1,17 @@
+// Function entry and exit. The fast hooks do the common case and pass the rest to the general ones.
+#pragma once
+
+#include "libmcount/system.h"
+#include "runtime/registers.h"
+
+// The entry hooks give the thunk to go through, or 0 to run the function as it was called.
+uintptr_t hook_enter(uint32_t function, struct hook_registers *registers);
+uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers);
+void hook_leave(struct hook_registers *registers);
+void hook_leave_general(struct hook_registers *registers);
+
+// For -finstrument-functions. `slot` holds the hook's own return address; `caller` is the function's.
+EXPORTED void __cyg_profile_func_enter(void *address, void *caller);
+EXPORTED void __cyg_profile_func_exit(void *address, void *caller);
+void hook_explicit_enter_general(uintptr_t address, uintptr_t slot, uintptr_t caller);
+void hook_explicit_leave_general(uintptr_t address, uintptr_t slot, bool is_tail_call);

@@ -1,0 +1,226 @@
+#include "libmcount/modules.h"
+
+#include <link.h>
+#include <linux/limits.h>
+
+#include "libmcount/memory.h"
+#include "libmcount/patch.h"
+#include "libmcount/recorder.h"
+
+#define MAX_MODULES 8192
+
+// Hooks read these while the loader's thread changes them. Plans stay mapped, so at worst a hook sees
+// a file that has just been unloaded.
+struct module {
+	uintptr_t base; // of its lowest address
+	uintptr_t size; // 0 while it has no plan
+	const struct plan *plan;
+	const struct plan *site_plan; // the one that lists its functions, if any does
+	uint64_t plan_offset;
+	const struct link_map *link; // NULL once it is unloaded
+	uintptr_t bias;
+	void *stubs;
+	uint32_t id; // the recorder's, plus 1
+	bool is_new;
+	bool is_present;
+};
+
+const struct site *site_pages[(EVENT_CODE_MASK + 1) / SITES_PER_PAGE];
+struct address_map functions_by_address = ADDRESS_MAP_EMPTY;
+
+static struct module modules[MAX_MODULES];
+static uint32_t module_count;
+
+static struct module *module_at(uintptr_t address)
+{
+	for (uint32_t i = 0, count = __atomic_load_n(&module_count, __ATOMIC_ACQUIRE); i < count; i++)
+		if (address - modules[i].base < __atomic_load_n(&modules[i].size, __ATOMIC_ACQUIRE))
+			return &modules[i];
+	return NULL;
+}
+
+bool modules_hold_compiled_code(uintptr_t address)
+{
+	const struct module *module = module_at(address);
+	if (!module)
+		return false;
+	const struct plan_range *ranges = plan_items(module->plan, module->plan->compiled_code);
+	for (uint32_t i = 0; i < module->plan->compiled_code.count; i++)
+		if (address - module->base >= ranges[i].start && address - module->base <= ranges[i].end)
+			return true;
+	return false;
+}
+
+bool function_contains(uint32_t function, uintptr_t address)
+{
+	const struct module *module = module_at(address);
+	const struct plan *plan = module ? module->site_plan : NULL;
+	if (!plan || function - plan->first_function >= plan->sites.count)
+		return false;
+	const struct site *site = site_of(function);
+	return address - module->base - site->offset <= site->rule.function_size;
+}
+
+// A file that is loaded again and again gets the same plan each time, which is mapped once.
+static const struct plan *fetch_plan(struct module *module, enum request_kind kind)
+{
+	scoped_request request = request_begin(kind, module->id - 1);
+	if (!request || !request_send(request) || !request->result)
+		return NULL;
+	const struct plan *plan = module->plan;
+	if (request->result != module->plan_offset)
+		plan = recorder_map(request->result, request->size);
+	if (!plan)
+		return NULL;
+	if (kind == REQUEST_PLAN)
+		module->plan_offset = request->result;
+
+	const struct site *sites = plan_items(plan, plan->sites);
+	for (uint32_t i = 0; i < plan->sites.count; i += SITES_PER_PAGE)
+		site_pages[(plan->first_function + i) / SITES_PER_PAGE] = sites + i;
+	if (plan->sites.count || kind == REQUEST_SITES)
+		module->site_plan = plan;
+	return plan;
+}
+
+// The function that starts at this offset, if any.
+static uintptr_t search_sites(const struct plan *plan, uint32_t offset)
+{
+	const struct site *sites = plan_items(plan, plan->sites);
+	uint32_t low = 0, high = plan->sites.count;
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+		if (sites[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == plan->sites.count || sites[low].offset != offset)
+		return 0;
+	return (plan->first_function + low) | (sites[low].flags & SITE_GENERAL ? FUNCTION_IS_GENERAL : 0);
+}
+
+static uintptr_t learn_function(uintptr_t address)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	LOCK_IN_SCOPE();
+	struct module *module = module_at(address);
+	// An inlined function's address may be in a library that is not instrumented.
+	if (!module || (!module->site_plan && !fetch_plan(module, REQUEST_SITES)))
+		return 0;
+	uintptr_t entry = search_sites(module->site_plan, address - module->base);
+	address_map_put(&functions_by_address, address, entry ? entry : FUNCTION_IS_GENERAL);
+	return entry;
+}
+
+uint32_t function_resolve(uintptr_t address)
+{
+	uintptr_t entry = function_find(address);
+	return (entry ? entry : learn_function(address)) & EVENT_CODE_MASK;
+}
+
+static struct module *find_module(const struct link_map *link)
+{
+	for (uint32_t i = 0; i < module_count; i++)
+		if (modules[i].link == link && modules[i].bias == link->l_addr)
+			return &modules[i];
+	return NULL;
+}
+
+static void add_module(const struct link_map *link)
+{
+	scoped_request request = request_begin(REQUEST_MODULE, link->l_addr);
+	if (!request)
+		return;
+	size_t end = request_add_text(request, 0, link->l_name);
+	long size = *link->l_name
+			    ? 0
+			    : system_call(SYS_readlinkat, 0, "/proc/self/exe", request->text + end, PATH_MAX);
+	request->text[end + (size > 0 ? size : 0)] = '\0';
+	if (!request_send(request))
+		return;
+
+	uint32_t index = 0;
+	while (index < module_count && (modules[index].link || modules[index].id != request->result))
+		index++;
+	if (index == MAX_MODULES) {
+		recorder_count_loss(LOSS_MODULE);
+		return;
+	}
+	struct module *module = &modules[index];
+	module->link = link;
+	module->bias = link->l_addr;
+	module->id = request->result;
+	module->is_new = module->is_present = true;
+	if (index == module_count)
+		__atomic_store_n(&module_count, index + 1, __ATOMIC_RELEASE);
+}
+
+static void prepare_module(struct module *module)
+{
+	module->is_new = false;
+	const struct plan *plan = module->id ? fetch_plan(module, REQUEST_PLAN) : NULL;
+	if (!plan)
+		return;
+	module->plan = plan;
+	module->base = module->bias + plan->low;
+	__atomic_store_n(&module->size, plan->high - plan->low, __ATOMIC_RELEASE);
+	if (plan->edits.count && !(module->stubs = patch_apply(plan, module->base)))
+		recorder_count_loss(LOSS_MODULE);
+}
+
+static void remove_module(struct module *module)
+{
+	address_map_forget(&functions_by_address, module->base, module->base + module->size);
+	if (module->stubs)
+		system_call(SYS_munmap, module->stubs, module->plan->stubs.count);
+	module->size = 0;
+	module->stubs = NULL;
+	module->link = NULL;
+}
+
+// The loader's own record, as a debugger finds it: a program that names _r_debug has a stale copy.
+static const struct r_debug_extended *loader_state(void)
+{
+	for (const ElfW(Dyn) *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
+		if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
+			return (const void *)entry->d_un.d_ptr;
+	return (const void *)&_r_debug;
+}
+
+static const struct r_debug_extended *next_namespace(const struct r_debug_extended *space)
+{
+	return space->base.r_version >= 2 ? space->r_next : NULL;
+}
+
+static void mark_present(const struct r_debug_extended *space)
+{
+	for (const struct link_map *link = space->base.r_map; link; link = link->l_next) {
+		struct module *module = find_module(link);
+		if (module)
+			module->is_present = true;
+		else if (link->l_ld != _DYNAMIC)
+			add_module(link);
+	}
+}
+
+void modules_update(void)
+{
+	for (const struct r_debug_extended *space = loader_state(); space; space = next_namespace(space))
+		if (space->base.r_state != RT_CONSISTENT)
+			return;
+
+	BLOCK_SIGNALS_IN_SCOPE();
+	LOCK_IN_SCOPE();
+	for (uint32_t i = 0; i < module_count; i++)
+		modules[i].is_present = false;
+	for (const struct r_debug_extended *space = loader_state(); space; space = next_namespace(space))
+		mark_present(space);
+	for (uint32_t i = 0; i < module_count; i++)
+		if (modules[i].link && !modules[i].is_present)
+			remove_module(&modules[i]);
+	// Plans come last, because each depends on which file defines the functions that it calls.
+	for (uint32_t i = 0; i < module_count; i++)
+		if (modules[i].is_new)
+			prepare_module(&modules[i]);
+}

@@ -1,0 +1,125 @@
+#include "libmcount/patch.h"
+
+#include <sys/mman.h>
+
+#include "libmcount/memory.h"
+#include "libmcount/thread.h"
+#include "libmcount/wrappers.h"
+
+// A stub and the whole of its module must be in reach of a 32-bit displacement. Staying short of 2 GB
+// also keeps a non-PIE program's stubs out of AddressSanitizer's shadow memory.
+#define REACH 0x7f000000UL
+#define PLACEMENT_STEP (2UL << 20)
+// Lower addresses stay unmapped, so that a null pointer with an offset still faults.
+#define LOWEST_ADDRESS (1UL << 28)
+
+void enter_trampoline(void);
+void enter_general_trampoline(void);
+void real_return_trampoline(void);
+void vfork_trampoline(void);
+
+static const void *const hooks[HOOK_COUNT] = {
+	[HOOK_ENTER] = enter_trampoline,
+	[HOOK_ENTER_GENERAL] = enter_general_trampoline,
+	[HOOK_REAL_RETURN] = real_return_trampoline,
+	[HOOK_EXECVE] = wrap_execve,
+	[HOOK_EXECVEAT] = wrap_execveat,
+	[HOOK_FEXECVE] = wrap_fexecve,
+	[HOOK_VFORK] = vfork_trampoline,
+	[HOOK_LOADER] = wrap_loader_event,
+	[HOOK_LONGJMP] = wrap_longjmp,
+	[HOOK_LANDED] = wrap_landing,
+	[HOOK_THREAD_END] = wrap_thread_end,
+	[HOOK_BACKTRACE] = wrap_backtrace,
+};
+
+// Below the module if possible, and otherwise as far above it as can be, to leave the heap its room.
+static uint8_t *map_near(uintptr_t low, uintptr_t high, size_t size)
+{
+	uint8_t *area = memory_map(0, size, 0);
+	if (!area || ((uintptr_t)area + REACH > high && (uintptr_t)area + size < low + REACH))
+		return area;
+	system_call(SYS_munmap, area, size);
+
+	for (uintptr_t at = low - size; at < low && at >= LOWEST_ADDRESS && at + REACH > high;
+	     at -= PLACEMENT_STEP)
+		if ((area = memory_map(at, size, MAP_FIXED_NOREPLACE)))
+			return area;
+	for (uintptr_t at = low + REACH - size; at >= high && at > PLACEMENT_STEP; at -= PLACEMENT_STEP)
+		if ((area = memory_map(at, size, MAP_FIXED_NOREPLACE)))
+			return area;
+	return NULL;
+}
+
+static void apply_fixups(uint8_t *stubs, const struct plan *plan, struct plan_array fixups, uint32_t addend)
+{
+	const uint32_t *positions = plan_items(plan, fixups);
+	for (uint32_t i = 0; i < fixups.count; i++) {
+		uint32_t value;
+		__builtin_memcpy(&value, stubs + positions[i], sizeof(value));
+		value += addend;
+		__builtin_memcpy(stubs + positions[i], &value, sizeof(value));
+	}
+}
+
+static uint8_t *place_stubs(const struct plan *plan, uintptr_t base)
+{
+	size_t size = page_round_up(plan->stubs.count);
+	uint8_t *stubs = map_near(base, base + plan->high - plan->low, size);
+	if (!stubs)
+		return NULL;
+	system_call(SYS_madvise, stubs, size, MADV_POPULATE_WRITE);
+	memcpy(stubs, plan_items(plan, plan->stubs), plan->stubs.count);
+	memcpy(stubs, hooks, sizeof(hooks));
+	apply_fixups(stubs, plan, plan->module_fixups, base - (uintptr_t)stubs);
+	apply_fixups(stubs, plan, plan->thread_fixups, (uintptr_t)&local.stubs - thread_pointer());
+	if (!system_call(SYS_mprotect, stubs, size, PROT_READ | PROT_EXEC))
+		return stubs;
+	system_call(SYS_munmap, stubs, size);
+	return NULL;
+}
+
+// The code stays executable throughout: a policy that refuses the change refuses it before any harm.
+static bool protect_text(const struct plan *plan, uintptr_t base, bool is_writable)
+{
+	const struct plan_range *ranges = plan_items(plan, plan->text);
+	bool succeeded = true;
+	for (uint32_t i = 0; i < plan->text.count; i++) {
+		bool writable = is_writable || ranges[i].is_writable;
+		succeeded &=
+			!system_call(SYS_mprotect, base + ranges[i].start, ranges[i].end - ranges[i].start,
+				     PROT_READ | PROT_EXEC | (writable ? PROT_WRITE : 0));
+	}
+	return succeeded;
+}
+
+// False if the file in memory is not the one that the recorder read, or a debugger has changed it.
+static bool matches_originals(const struct plan *plan, const uint8_t *code)
+{
+	const struct edit *edits = plan_items(plan, plan->edits);
+	for (uint32_t i = 0; i < plan->edits.count; i++)
+		for (unsigned byte = 0; byte < edits[i].size; byte++)
+			if (code[edits[i].offset + byte] != edits[i].original[byte])
+				return false;
+	return true;
+}
+
+static void write_edits(const struct plan *plan, uint8_t *code, const uint8_t *stubs)
+{
+	const struct edit *edits = plan_items(plan, plan->edits);
+	for (uint32_t i = 0; i < plan->edits.count; i++) {
+		uint8_t bytes[EDIT_MAX_SIZE];
+		edit_resolve(&edits[i], stubs - code, bytes);
+		memcpy(code + edits[i].offset, bytes, edits[i].size);
+	}
+}
+
+void *patch_apply(const struct plan *plan, uintptr_t base)
+{
+	uint8_t *code = (uint8_t *)base, *stubs = NULL;
+	if (protect_text(plan, base, true) && matches_originals(plan, code) &&
+	    (stubs = place_stubs(plan, base)))
+		write_edits(plan, code, stubs);
+	protect_text(plan, base, false);
+	return stubs;
+}

@@ -1,0 +1,39 @@
+#include "libmcount/recover.h"
+
+#include "libmcount/fiber.h"
+#include "libmcount/stack.h"
+#include "libmcount/thunks.h"
+
+// Each slot is checked before it is written, and either value returns to the same place.
+
+void recover_return_addresses(uintptr_t slot)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	struct cursor cursor;
+	if (!cursor_acquire(&cursor))
+		return;
+	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
+		uintptr_t *word = (uintptr_t *)frame->slot;
+		if (frame->slot > slot && !frame_is_explicit(frame) && is_thunk_address(*word)) {
+			frame->flags |= FRAME_RECOVERED;
+			*word = frame->return_address = real_return_address(*word);
+		}
+	}
+}
+
+void recover_thunks(void)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	struct cursor cursor;
+	if (!cursor_acquire(&cursor))
+		return;
+	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
+		uintptr_t *word = (uintptr_t *)frame->slot;
+		if ((frame->flags & FRAME_RECOVERED) && *word == frame->return_address)
+			*word = thunk_find(*word) + THUNK_CALL_SIZE;
+		frame->flags &= ~FRAME_RECOVERED;
+		// The frames further out stay real for this call's sake.
+		if (frame->flags & FRAME_RECOVERS)
+			return;
+	}
+}

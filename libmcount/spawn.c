@@ -1,0 +1,155 @@
+// Follows the program into its children. fork needs no wrapper: see memory_take_fork_notice().
+#include <fcntl.h>
+
+#include "libmcount/fiber.h"
+#include "libmcount/memory.h"
+#include "libmcount/ring.h"
+#include "libmcount/start.h"
+#include "libmcount/wrappers.h"
+
+// Larger environments are built in a mapping: posix_spawn gives its child little stack.
+#define STACK_ENVIRONMENT_BYTES 4096
+
+// The arguments of one of the exec functions.
+struct exec {
+	original_function original;
+	long arguments[5];
+	unsigned environment_index;
+	int directory;
+	const char *path;
+};
+
+static long call_original(const struct exec *exec)
+{
+	const long *arguments = exec->arguments;
+	return exec->original(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+}
+
+// Copies the LD_PRELOAD entry to add into `entry`. False if the new program cannot be traced.
+static bool ask_recorder(const struct exec *exec, const char *preload, char *entry, size_t room)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	scoped_request request = request_begin(REQUEST_EXEC, exec->directory);
+	if (!request)
+		return false;
+	request_add_text(request, request_add_text(request, 0, exec->path), preload);
+	if (!request_send(request) || !request->result || text_length(request->text) >= room)
+		return false;
+	memcpy(entry, request->text, text_length(request->text) + 1);
+	// After a change of user or root, the loader would complain on stderr.
+	return !system_call(SYS_faccessat, AT_FDCWD, library_path(), R_OK);
+}
+
+static void report_failure(void)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	scoped_request request = request_begin(REQUEST_EXEC_FAILED, 0);
+	if (request)
+		request_send(request);
+}
+
+static long exec_traced(struct exec *exec)
+{
+	if (!recorder_is_active() || !exec->path)
+		return call_original(exec);
+
+	const char *const *environment = (const char *const *)exec->arguments[exec->environment_index];
+	const char *preload = "", *value;
+	size_t count = 0;
+	for (; environment && environment[count]; count++)
+		if ((value = text_after(environment[count], PRELOAD_VARIABLE)))
+			preload = value;
+
+	// The recorder may add a sanitizer's runtime, which insists on being first.
+	size_t list_size = (count + 3) * sizeof(char *);
+	size_t size = list_size + text_length(preload) + text_length(library_path()) + 256;
+	bool is_mapped = size > STACK_ENVIRONMENT_BYTES;
+	const char **extended = is_mapped ? memory_map(0, size, 0) : __builtin_alloca(size);
+	if (!extended) {
+		recorder_count_loss(LOSS_PROGRAM);
+		return call_original(exec);
+	}
+	char *entry = (char *)extended + list_size;
+	if (ask_recorder(exec, preload, entry, size - list_size)) {
+		memcpy(extended, environment, count * sizeof(char *));
+		extended[count] = session_variable();
+		extended[count + 1] = entry;
+		extended[count + 2] = NULL;
+		exec->arguments[exec->environment_index] = (long)extended;
+	}
+	long result = call_original(exec);
+	report_failure();
+	if (is_mapped)
+		system_call(SYS_munmap, extended, size);
+	return result;
+}
+
+long wrap_execve(long a, long b, long c, long d, long e, original_function original)
+{
+	return exec_traced(&(struct exec){ original, { a, b, c, d, e }, 2, AT_FDCWD, (const char *)a });
+}
+
+long wrap_execveat(long a, long b, long c, long d, long e, original_function original)
+{
+	return exec_traced(&(struct exec){ original, { a, b, c, d, e }, 3, (int)a, (const char *)b });
+}
+
+long wrap_fexecve(long a, long b, long c, long d, long e, original_function original)
+{
+	return exec_traced(&(struct exec){ original, { a, b, c, d, e }, 2, (int)a, c ? "" : NULL });
+}
+
+// A vfork child runs on its parent's memory while the parent waits. It borrows the ring, and works on a
+// copy of the return stack.
+void vfork_begin(void)
+{
+	struct cursor cursor;
+	if (recorder_is_active() && cursor_acquire(&cursor))
+		local.thread->vfork_calls++;
+}
+
+static void lend_thread(struct thread *thread)
+{
+	struct fiber *parent = thread->fiber, *copy;
+	{
+		LOCK_IN_SCOPE();
+		copy = fiber_create();
+	}
+	if (!copy)
+		return;
+	parent->top = ring_top();
+	thread->vfork_parent = parent;
+	size_t depth = parent->top - parent->frames;
+	copy->floor = parent->floor;
+	copy->home = parent->home;
+	fiber_install(copy, copy->frames);
+	if (!fiber_reserve(depth + 1))
+		depth = 0;
+	memcpy(copy->frames, parent->frames, (depth + 1) * sizeof(struct frame));
+	ring_set_top(copy->frames + depth);
+	thread_begin_task(ORIGIN_VFORK, thread->tid);
+}
+
+static void take_thread_back(struct thread *thread)
+{
+	struct fiber *copy = thread->fiber;
+	ring_put(RING_TASK_RETURN, NULL, 0);
+	fiber_install(thread->vfork_parent, thread->vfork_parent->top);
+	thread->vfork_parent = NULL;
+	LOCK_IN_SCOPE();
+	fiber_destroy(copy);
+}
+
+void vfork_end(int result)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	struct cursor cursor;
+	struct thread *thread = local.thread;
+	if (!cursor_load(&cursor) || !thread->vfork_calls)
+		return;
+	// A vfork child's own vfork children go on as part of it.
+	if (result == 0 && thread->vfork_calls == 1)
+		lend_thread(thread);
+	else if (result != 0 && --thread->vfork_calls == 0 && thread->vfork_parent)
+		take_thread_back(thread);
+}

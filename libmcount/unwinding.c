@@ -1,0 +1,64 @@
+// Sees frames being skipped, so that they are closed at that moment, and hides thunks from backtraces.
+#include "libmcount/stack.h"
+#include "libmcount/thunks.h"
+#include "libmcount/wrappers.h"
+
+long wrap_longjmp(long buffer, long value, long c, long d, long e, original_function original)
+{
+	stack_land(jump_buffer_return_slot((const uintptr_t *)buffer));
+	return original(buffer, value, c, d, e);
+}
+
+// When the wrapped function is traced, its own frame is at the slot and must stay.
+static void land_at(uintptr_t slot)
+{
+	stack_land(slot - is_thunk_address(*(const uintptr_t *)slot));
+}
+
+long wrap_landing(long a, long b, long c, long d, long e, original_function original)
+{
+	land_at(CALLER_RETURN_SLOT());
+	return original(a, b, c, d, e);
+}
+
+// pthread_exit and cancellation end with a jump that goes through no exported function.
+long wrap_thread_end(long a, long b, long c, long d, long e, original_function original)
+{
+	land_at(CALLER_RETURN_SLOT());
+	thread_report_name();
+	return original(a, b, c, d, e);
+}
+
+_Unwind_Reason_Code thunk_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
+				      struct _Unwind_Exception *exception, struct _Unwind_Context *context)
+{
+	(void)version, (void)kind, (void)exception, (void)context;
+	if (actions & _UA_CLEANUP_PHASE)
+		stack_unwind_thunk(CALLER_RETURN_SLOT());
+	return _URC_CONTINUE_UNWIND;
+}
+
+struct backtrace {
+	_Unwind_Trace_Fn callback;
+	void *argument;
+	_Unwind_Ptr (*get_address)(struct _Unwind_Context *);
+	bool is_past_wrapper;
+};
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
+{
+	struct backtrace *backtrace = argument;
+	bool is_ours = !backtrace->is_past_wrapper || is_thunk_address(backtrace->get_address(context));
+	backtrace->is_past_wrapper = true;
+	return is_ours ? _URC_NO_REASON : backtrace->callback(context, backtrace->argument);
+}
+
+// Its stub also passes the same unwinder's _Unwind_GetIP.
+long wrap_backtrace(long callback, long argument, long c, long d, long get_address,
+		    original_function original)
+{
+	struct backtrace backtrace = { .callback = (_Unwind_Trace_Fn)callback,
+				       .argument = (void *)argument,
+				       .get_address = (void *)get_address };
+	return original((long)visit_frame, (long)&backtrace, c, d, 0);
+}

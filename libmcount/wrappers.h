@@ -1,0 +1,23 @@
+// What runs in place of a few functions of the C and C++ runtimes. Their code is patched, so calls from
+// inside those libraries arrive too. The stub passes the original function as the sixth argument.
+#pragma once
+
+#include <stdint.h>
+#include <unwind.h>
+
+typedef long (*original_function)(long, long, long, long, long);
+typedef long wrapper(long a, long b, long c, long d, long e, original_function original);
+
+wrapper wrap_execve, wrap_execveat, wrap_fexecve;
+wrapper wrap_loader_event; // _dl_debug_state
+wrapper wrap_longjmp;
+wrapper wrap_landing;    // a function that runs just after frames were skipped
+wrapper wrap_thread_end; // __call_tls_dtors
+wrapper wrap_backtrace;  // _Unwind_Backtrace
+
+// vfork_trampoline calls the first before vfork, and the second in both the child and the parent.
+void vfork_begin(void);
+void vfork_end(int result);
+
+_Unwind_Reason_Code thunk_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
+				      struct _Unwind_Exception *exception, struct _Unwind_Context *context);

@@ -1,0 +1,18 @@
+// Empties the rings, and frees those of processes that have ended.
+#pragma once
+
+#include "record/segment.h"
+#include "record/stream.h"
+
+// A ring that fills slowly is emptied this often, so that readers see a recording as it grows.
+#define DRAIN_INTERVAL_NS 100000000
+
+struct drain;
+
+struct drain *drain_create(struct segment *segment, struct stream_settings *settings, unsigned thread_count);
+// Takes what is left in every ring.
+void drain_destroy(struct drain *drain);
+
+void drain_poll(struct drain *drain);
+// The process has run another program, so its rings have no writer any more.
+void drain_release_process(struct drain *drain, uint32_t pid);

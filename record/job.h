@@ -1,0 +1,18 @@
+// All that a recording is asked to do, from whichever options.
+#pragma once
+
+#include "record/details.h"
+#include "record/options.h"
+
+struct job {
+	const char *directory;
+	char **program;      // and its arguments
+	char **command_line; // uftrace's own
+	const struct record_options *options;
+	struct filter_options filter;
+	const struct value_options *values;
+	enum demangle_mode demangle;
+	const char *with_syms;
+	bool source_lines;
+	bool is_temporary; // for `live`: there is no next step to suggest
+};

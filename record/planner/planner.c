@@ -1,0 +1,286 @@
+#include "record/planner/planner.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "record/program.h"
+#include "utils/log.h"
+
+// What has been worked out for a module under the present options.
+struct entry {
+	struct hooking *hooking;
+	GHashTable *plans; // import modes (GBytes) -> struct published_plan
+	struct published_plan sites;
+};
+
+struct planner {
+	struct policy policy;
+	struct segment *segment;
+	struct store *store;
+	GPtrArray *modules;
+	GPtrArray *entries;    // by module id
+	GHashTable *by_file;   // identity text -> module
+	GPtrArray *site_pages; // by function id / SITES_PER_PAGE: the entry
+};
+
+static void entry_destroy(gpointer pointer)
+{
+	struct entry *entry = pointer;
+	hooking_destroy(entry->hooking);
+	g_hash_table_unref(entry->plans);
+	g_free(entry);
+}
+
+static struct error *create_policy(const struct job *job, struct elf_file *program, struct policy *policy)
+{
+	*policy = (struct policy){ .job = job,
+				   .choices = choices_create(job->filter.syntax, job->demangle),
+				   .next_function = SITES_PER_PAGE };
+	choices_add(policy->choices, job->options->patches);
+	policy->patches_executables = !job->options->force && !job->options->nest_libcall &&
+				      !choices_patch_anything(policy->choices) &&
+				      !file_is_instrumented(program);
+	struct error *err = rules_create(&job->filter, job->demangle, &policy->rules);
+	if (err)
+		return err;
+	policy->mutes_in_stubs = job->filter.depth || (rules_possible_flags(policy->rules) &
+						       (RULE_FILTER | RULE_NOTRACE | RULE_DEPTH));
+	const struct details_config config = { .values = job->values,
+					       .rules = policy->rules,
+					       .syntax = job->filter.syntax,
+					       .demangle = job->demangle,
+					       .source_lines = job->source_lines,
+					       .with_syms = job->with_syms };
+	return details_create(&config, &policy->details);
+}
+
+struct error *planner_create(const struct job *job, struct elf_file *program, struct planner **ret)
+{
+	struct planner *planner = g_new(struct planner, 1);
+	*planner =
+		(struct planner){ .modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_destroy),
+				  .entries = g_ptr_array_new_with_free_func(entry_destroy),
+				  .by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+				  .site_pages = g_ptr_array_new() };
+	struct error *err = create_policy(job, program, &planner->policy);
+	if (err)
+		planner_destroy(planner);
+	else
+		*ret = planner;
+	return err;
+}
+
+void planner_destroy(struct planner *planner)
+{
+	if (!planner)
+		return;
+	g_ptr_array_unref(planner->site_pages);
+	g_hash_table_unref(planner->by_file);
+	g_ptr_array_unref(planner->entries);
+	g_ptr_array_unref(planner->modules);
+	details_destroy(planner->policy.details);
+	rules_destroy(planner->policy.rules);
+	choices_destroy(planner->policy.choices);
+	g_free(planner);
+}
+
+static void publish_filter(struct planner *planner)
+{
+	struct filter_settings settings = rules_settings(planner->policy.rules),
+			       *shared = &planner->segment->session->filter;
+	if (settings.depth == shared->depth && settings.min_size == shared->min_size &&
+	    settings.opt_in == shared->opt_in)
+		return;
+	*shared = settings;
+	segment_call_attention(planner->segment);
+}
+
+void planner_connect(struct planner *planner, struct segment *segment, struct store *store)
+{
+	planner->segment = segment;
+	planner->store = store;
+	publish_filter(planner);
+}
+
+const struct rules *planner_rules(const struct planner *planner)
+{
+	return planner->policy.rules;
+}
+
+const struct module *planner_open_module(struct planner *planner, int fd, bool is_executable)
+{
+	struct stat status;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	g_autofree char *identity =
+		g_strdup_printf("%lx %lx %lx %lx.%lx %d", status.st_dev, status.st_ino, status.st_size,
+				status.st_mtim.tv_sec, status.st_mtim.tv_nsec, is_executable);
+	struct module *module = g_hash_table_lookup(planner->by_file, identity);
+	if (module)
+		return module;
+
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *path = g_file_read_link(link, NULL);
+	struct elf_file *file = NULL;
+	scoped(error) err = elf_file_open(link, path ? path : link, &file);
+	if (err) {
+		log_note("%s", error_message(err));
+		return NULL;
+	}
+	module = module_create(file, planner->modules->len, is_executable);
+	struct entry *entry = g_new0(struct entry, 1);
+	entry->plans =
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+	g_ptr_array_add(planner->modules, module);
+	g_ptr_array_add(planner->entries, entry);
+	g_hash_table_insert(planner->by_file, g_steal_pointer(&identity), module);
+	return module;
+}
+
+static struct entry *prepare(struct planner *planner, uint32_t id, bool needs_functions)
+{
+	struct entry *entry = planner->entries->pdata[id];
+	struct module *module = planner->modules->pdata[id];
+	if (entry->hooking && (module->symbols || !needs_functions))
+		return entry;
+	hooking_destroy(entry->hooking);
+	entry->hooking = hooking_create(&planner->policy, module, needs_functions);
+	log_debug("dynamic", "%s: %u of %u functions hooked", module->facts->path, entry->hooking->patched,
+		  entry->hooking->asked);
+
+	g_ptr_array_set_size(planner->site_pages, planner->policy.next_function / SITES_PER_PAGE);
+	for (size_t i = 0; i < module->function_count; i += SITES_PER_PAGE)
+		planner->site_pages->pdata[(module->first_function + i) / SITES_PER_PAGE] = entry;
+	publish_filter(planner);
+	return entry;
+}
+
+const struct filter_rule *planner_rule_of(void *context, uint32_t function)
+{
+	static const struct filter_rule none;
+	const GPtrArray *pages = ((const struct planner *)context)->site_pages;
+	const struct entry *entry =
+		function / SITES_PER_PAGE < pages->len ? pages->pdata[function / SITES_PER_PAGE] : NULL;
+	const struct module *module = entry ? entry->hooking->module : NULL;
+	if (!module || function - module->first_function >= module->function_count)
+		return &none;
+	return &entry->hooking->sites[function - module->first_function].rule;
+}
+
+static enum import_mode resolve_import(struct planner *planner, struct module_function *call,
+				       const GArray *scope)
+{
+	for (guint i = 0; i < scope->len; i++) {
+		uint32_t id = g_array_index(scope, uint32_t, i);
+		struct module *definer = planner->modules->pdata[id];
+		bool is_defined = false;
+		struct elf_range range = elf_file_find_export(definer->file, call->name, &is_defined);
+		if (!is_defined)
+			continue;
+		const char *slash = strrchr(definer->facts->path, '/');
+		call->library = slash ? slash + 1 : definer->facts->path;
+		return hooking_import_mode(prepare(planner, id, false)->hooking, call->name, range);
+	}
+	return IMPORT_HOOKED;
+}
+
+static GBytes *choose_import_modes(struct planner *planner, const struct hooking *hooking,
+				   const GArray *scope)
+{
+	struct module *module = hooking->module;
+	uint8_t *modes = g_malloc0(module->function_count + 1);
+	for (size_t i = 0; i < module->function_count; i++) {
+		struct module_function *function = &module->functions[i];
+		if (function->type == 'P' && !(hooking->sites[i].flags & SITE_UNTRACED) &&
+		    !runtime_is_hidden_call(function->name))
+			modes[i] = resolve_import(planner, function, scope);
+	}
+	return g_bytes_new_take(modes, module->function_count + 1);
+}
+
+struct published_plan planner_plan(struct planner *planner, uint32_t module, const GArray *scope)
+{
+	if (module >= planner->modules->len)
+		return (struct published_plan){ 0 };
+	struct entry *entry = prepare(planner, module, false);
+	g_autoptr(GBytes) modes = choose_import_modes(planner, entry->hooking, scope);
+	const struct published_plan *known = g_hash_table_lookup(entry->plans, modes);
+	if (known)
+		return *known;
+
+	if (!g_hash_table_size(entry->plans))
+		module_store(entry->hooking->module, planner->store);
+	scoped(patch) patch = hooking_patch(entry->hooking, g_bytes_get_data(modes, NULL));
+	struct published_plan plan =
+		plan_publish(planner->segment, entry->hooking, patch, g_bytes_get_data(modes, NULL));
+	if (!plan.offset)
+		__atomic_fetch_add(&planner->segment->session->losses[LOSS_MODULE], 1, __ATOMIC_RELAXED);
+	g_hash_table_insert(entry->plans, g_steal_pointer(&modes), g_memdup2(&plan, sizeof(plan)));
+	return plan;
+}
+
+struct published_plan planner_plan_sites(struct planner *planner, uint32_t module)
+{
+	if (module >= planner->modules->len)
+		return (struct published_plan){ 0 };
+	struct entry *entry = prepare(planner, module, true);
+	if (!entry->sites.offset) {
+		module_store(entry->hooking->module, planner->store);
+		entry->sites = plan_publish(planner->segment, entry->hooking, NULL, NULL);
+	}
+	return entry->sites;
+}
+
+static void report_patches(const struct planner *planner)
+{
+	uint64_t asked = 0, patched = 0;
+	unsigned file_count = 0;
+	bool was_chosen = false;
+	g_autofree char *first = NULL;
+	for (guint i = 0; i < planner->entries->len; i++) {
+		const struct hooking *hooking = ((struct entry *)planner->entries->pdata[i])->hooking;
+		if (!hooking || !hooking->asked)
+			continue;
+		asked += hooking->asked;
+		patched += hooking->patched;
+		was_chosen |= hooking->was_patched_by_choice;
+		if (!file_count++)
+			first = g_path_get_basename(hooking->module->facts->path);
+	}
+	if (!was_chosen && patched == asked)
+		return;
+	g_autofree char *others =
+		file_count > 1 ? g_strdup_printf(" and %u more", file_count - 1) : g_strdup("");
+	log_note("%spatched %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " functions in %s%s%s",
+		 planner->policy.patches_executables ? "found no instrumentation, so " : "", patched, asked,
+		 first, others,
+		 patched == asked ? ""
+		 : planner->policy.job->is_temporary
+			 ? "; record it, and `uftrace info --patches` lists the rest"
+			 : "; `uftrace info --patches` lists the rest");
+}
+
+static void report_unmatched_filters(struct planner *planner)
+{
+	struct rules *rules = planner->policy.rules;
+	for (guint m = 0; rules_have_unmatched(rules) && m < planner->modules->len; m++) {
+		const struct module *module = planner->modules->pdata[m];
+		for (size_t i = 0; i < module->function_count; i++) {
+			g_autofree char *name = NULL;
+			struct function_facts facts = hooking_facts(&planner->policy, module, i, &name);
+			if (module->functions[i].routine || facts.is_plt)
+				rules_offer(rules, &facts);
+		}
+	}
+	rules_report_unmatched(rules);
+}
+
+void planner_report(struct planner *planner)
+{
+	choices_report_unmatched(planner->policy.choices, planner->modules);
+	report_unmatched_filters(planner);
+	if (planner->policy.details)
+		details_report_unmatched(planner->policy.details);
+	report_patches(planner);
+}

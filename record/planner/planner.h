@@ -1,0 +1,25 @@
+// Knows every file that the traced processes have loaded, and makes the plans for them.
+#pragma once
+
+#include "record/planner/plan.h"
+
+struct planner;
+
+// Fails on a malformed filter or value option. `program` is the executable that is run first.
+struct error *planner_create(const struct job *job, struct elf_file *program, struct planner **ret);
+void planner_destroy(struct planner *planner);
+// Before any of the calls below.
+void planner_connect(struct planner *planner, struct segment *segment, struct store *store);
+
+// NULL if it cannot be read. The same file gives the same module.
+const struct module *planner_open_module(struct planner *planner, int fd, bool is_executable);
+// `scope` lists the ids (uint32_t) of the process's modules, in the order in which symbols are looked up.
+struct published_plan planner_plan(struct planner *planner, uint32_t module, const GArray *scope);
+struct published_plan planner_plan_sites(struct planner *planner, uint32_t module);
+
+const struct rules *planner_rules(const struct planner *planner);
+// For struct prune_settings.
+const struct filter_rule *planner_rule_of(void *planner, uint32_t function);
+
+// Says on stderr how many functions were patched, and which patterns matched nothing.
+void planner_report(struct planner *planner);

@@ -1,0 +1,90 @@
+#include "record/planner/runtime.h"
+
+#include <string.h>
+
+#include "plan/machine.h"
+
+#define LIBC "libc.so."
+
+static const struct {
+	const char *name;
+	const char *library; // NULL for any file, since the C++ runtime may be linked statically
+	enum hook wrapper;
+	const char *helper;
+} intercepts[] = {
+	{ "_dl_debug_state", MACHINE_LOADER, HOOK_LOADER, NULL },
+	{ "execve", LIBC, HOOK_EXECVE, NULL },
+	{ "execveat", LIBC, HOOK_EXECVEAT, NULL },
+	{ "fexecve", LIBC, HOOK_FEXECVE, NULL },
+	{ "vfork", LIBC, HOOK_VFORK, NULL },
+	{ "siglongjmp", LIBC, HOOK_LONGJMP, NULL }, // longjmp and _longjmp are the same function
+	{ "__longjmp_chk", LIBC, HOOK_LONGJMP, NULL },
+	{ "__call_tls_dtors", LIBC, HOOK_THREAD_END, NULL },
+	{ "dlopen", LIBC, HOOK_ENTER, NULL },
+	{ "dlmopen", LIBC, HOOK_ENTER, NULL },
+	{ "dlsym", LIBC, HOOK_ENTER, NULL },
+	{ "dlvsym", LIBC, HOOK_ENTER, NULL },
+	{ "dl_iterate_phdr", LIBC, HOOK_ENTER, NULL },
+	{ "__cxa_begin_catch", NULL, HOOK_LANDED, NULL },
+	{ "_Unwind_Backtrace", NULL, HOOK_BACKTRACE, "_Unwind_GetIP" },
+};
+
+GArray *runtime_intercepts(const struct module *module)
+{
+	GArray *found = g_array_new(false, false, sizeof(struct intercept));
+	for (size_t i = 0; i < G_N_ELEMENTS(intercepts); i++) {
+		if (intercepts[i].library && !module_is_named(module, intercepts[i].library))
+			continue;
+		struct intercept intercept = { .range = module_find_function(module, intercepts[i].name),
+					       .wrapper = intercepts[i].wrapper };
+		if (intercept.range.size && intercepts[i].helper) {
+			struct elf_range helper = module_find_function(module, intercepts[i].helper);
+			intercept.helper = helper.address - module->facts->low;
+			intercept.range.size = helper.size ? intercept.range.size : 0;
+		}
+		if (intercept.range.size)
+			g_array_append_val(found, intercept);
+	}
+	return found;
+}
+
+#define IS_ONE_OF(name, ...) g_strv_contains((const char *const[]){ __VA_ARGS__, NULL }, name)
+
+bool runtime_is_hidden_call(const char *name)
+{
+	return is_profiler_name(name) ||
+	       IS_ONE_OF(name, EXPLICIT_HOOK_NAME, "__cyg_profile_func_exit", "_mcleanup", "__gmon_start__",
+			 "__libc_start_main", "__cxa_finalize", "__cxa_throw", "__cxa_rethrow",
+			 "__cxa_begin_catch", "__cxa_end_catch", "__gxx_personality_v0", "_Unwind_Resume",
+			 "_ITM_registerTMCloneTable", "_ITM_deregisterTMCloneTable");
+}
+
+bool runtime_saves_context(const char *name)
+{
+	return IS_ONE_OF(name, "setjmp", "_setjmp", "__sigsetjmp", "getcontext", "swapcontext",
+			 "__swapcontext", "__getcontext", "vfork", "__vfork", "jump_fcontext",
+			 "ontop_fcontext");
+}
+
+bool runtime_is_start_code(const char *name)
+{
+	return strchr("_dfr", name[0]) &&
+	       IS_ONE_OF(name, "_start", "_init", "_fini", "__libc_csu_init", "__libc_csu_fini",
+			 "frame_dummy", "register_tm_clones", "deregister_tm_clones", "__do_global_dtors_aux",
+			 "_dl_relocate_static_pie", "__gmon_start__");
+}
+
+bool runtime_is_loader(const struct module *module)
+{
+	return module_is_named(module, MACHINE_LOADER);
+}
+
+enum walked_code runtime_walked_code(const struct module *module)
+{
+	if (module_find_function(module, "caml_start_program").size) // OCaml
+		return WALKED_ALL;
+	bool is_walked = module_find_function(module, "Builtins_JSEntry").size ||   // V8
+			 module_find_function(module, "StgRun").size ||             // Haskell
+			 elf_file_section(module->file, ".go.buildinfo").size != 0; // Go
+	return is_walked ? WALKED_WITHOUT_FRAME_ENTRY : WALKED_NONE;
+}

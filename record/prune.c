@@ -1,0 +1,124 @@
+#include "record/prune.h"
+
+#include <string.h>
+
+struct open_call {
+	uint64_t start;
+	uint64_t threshold;
+	const struct filter_rule *rule;
+	uint32_t function;
+	uint32_t values_end; // its entry's values end here in `values`, and start where its caller's end
+};
+
+struct held_values {
+	uint32_t op;
+	uint32_t size;
+};
+
+struct pruner {
+	const struct prune_settings *settings;
+	struct open_call *calls; // calls[0] is no call
+	uint32_t depth, capacity;
+	uint32_t written; // the entries of this many outermost calls are in the trace
+	GByteArray *values;
+};
+
+struct pruner *pruner_create(const struct prune_settings *settings)
+{
+	struct pruner *pruner = g_new(struct pruner, 1);
+	*pruner = (struct pruner){ .settings = settings, .capacity = 16, .values = g_byte_array_new() };
+	pruner->calls = g_new0(struct open_call, pruner->capacity);
+	return pruner;
+}
+
+void pruner_destroy(struct pruner *pruner)
+{
+	if (!pruner)
+		return;
+	g_free(pruner->calls);
+	g_byte_array_unref(pruner->values);
+	g_free(pruner);
+}
+
+static void push(struct pruner *pruner, uint64_t time, uint32_t function)
+{
+	const struct prune_settings *settings = pruner->settings;
+	if (++pruner->depth == pruner->capacity) {
+		pruner->capacity *= 2;
+		pruner->calls = g_renew(struct open_call, pruner->calls, pruner->capacity);
+	}
+	struct open_call *call = &pruner->calls[pruner->depth];
+	const struct filter_rule *rule = settings->rule_of(settings->context, function);
+	uint64_t inherited = pruner->depth > 1 ? call[-1].threshold : settings->threshold;
+	*call = (struct open_call){ time, filter_threshold(rule, inherited), rule, function,
+				    pruner->values->len };
+}
+
+static void write_values(const struct pruner *pruner, struct packer *packer, uint64_t time, uint32_t start,
+			 uint32_t end)
+{
+	for (struct held_values held; start < end; start += sizeof(held) + held.size) {
+		memcpy(&held, pruner->values->data + start, sizeof(held));
+		packer_add_payload(packer, time, held.op, pruner->values->data + start + sizeof(held),
+				   held.size);
+	}
+}
+
+void pruner_release(struct pruner *pruner, struct packer *packer)
+{
+	while (pruner->written < pruner->depth) {
+		const struct open_call *call = &pruner->calls[++pruner->written];
+		write_values(pruner, packer, call->start, call[-1].values_end, call->values_end);
+		packer_add(packer, call->start, call->function);
+	}
+}
+
+static bool is_kept(const struct pruner *pruner, uint64_t time)
+{
+	const struct open_call *call = &pruner->calls[pruner->depth];
+	return pruner->written == pruner->depth ||
+	       filter_leave(call->rule, pruner->settings->callers_only, call->threshold, time - call->start);
+}
+
+void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uint32_t code)
+{
+	if (code >= OP_FIRST_ENTER) {
+		push(pruner, time, code);
+		return;
+	}
+	if (!pruner->depth)
+		return;
+	if (is_kept(pruner, time)) {
+		pruner_release(pruner, packer);
+		write_values(pruner, packer, time, pruner->calls[pruner->depth].values_end,
+			     pruner->values->len);
+		packer_add(packer, time, code);
+		pruner->written--;
+	}
+	uint32_t values_end = pruner->calls[--pruner->depth].values_end;
+	if (pruner->values->len != values_end)
+		g_byte_array_set_size(pruner->values, values_end);
+}
+
+void pruner_add_values(struct pruner *pruner, enum op op, const void *payload, size_t size)
+{
+	struct held_values held = { op, size };
+	g_byte_array_append(pruner->values, (const void *)&held, sizeof(held));
+	g_byte_array_append(pruner->values, payload, size);
+}
+
+void pruner_follow(struct pruner *pruner, const struct frames *stack)
+{
+	pruner->depth = 0;
+	g_byte_array_set_size(pruner->values, 0);
+	for (uint32_t i = 0; i < stack->count; i++)
+		push(pruner, stack->items[i].start, stack->items[i].function);
+	pruner->written = pruner->depth;
+}
+
+void pruner_finish(struct pruner *pruner, struct packer *packer, uint64_t time)
+{
+	while (!is_kept(pruner, time))
+		pruner->depth--;
+	pruner_release(pruner, packer);
+}

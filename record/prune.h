@@ -1,0 +1,29 @@
+// -t and -C while recording. Whether a call is kept is known only at its exit, so its entry is held
+// back until then, or until one of its callees is kept.
+#pragma once
+
+#include "record/chunk.h"
+
+struct prune_settings {
+	const struct filter_rule *(*rule_of)(void *context, uint32_t function); // never NULL
+	void *context;
+	uint64_t threshold;
+	bool callers_only;
+};
+
+// One for each task.
+struct pruner;
+
+struct pruner *pruner_create(const struct prune_settings *settings);
+void pruner_destroy(struct pruner *pruner);
+
+// An entry or an exit.
+void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uint32_t code);
+// Values, which share the fate of the entry or exit that follows.
+void pruner_add_values(struct pruner *pruner, enum op op, const void *payload, size_t size);
+// Writes every entry that is held back, as before any other kind of event.
+void pruner_release(struct pruner *pruner, struct packer *packer);
+// Takes over the stack after a change that was no entry or exit.
+void pruner_follow(struct pruner *pruner, const struct frames *stack);
+// Judges the open calls as if they ended now.
+void pruner_finish(struct pruner *pruner, struct packer *packer, uint64_t time);

@@ -1,0 +1,253 @@
+#include "record/requests.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "record/process.h"
+#include "record/program.h"
+#include "utils/log.h"
+
+// From an exec until its libmcount starts, a process is not attached to the shared memory.
+#define EXEC_TIMEOUT_NS 10000000000ULL
+
+struct program_image {
+	struct session_record record;
+	GArray *scope;     // uint32_t: module ids, in load order
+	GHashTable *bases; // module id -> where it was last mapped
+};
+
+struct expected_exec {
+	uint64_t deadline;
+	uint32_t pid;
+	bool is_traceable;
+};
+
+struct requests {
+	struct segment *segment;
+	struct planner *planner;
+	struct store *store;
+	struct drain *drain;
+	GPtrArray *sessions;
+	GArray *execs;
+};
+
+static void image_destroy(gpointer pointer)
+{
+	struct program_image *image = pointer;
+	g_array_unref(image->scope);
+	g_hash_table_unref(image->bases);
+	g_free(image);
+}
+
+struct requests *requests_create(struct segment *segment, struct planner *planner, struct store *store,
+				 struct drain *drain)
+{
+	struct requests *requests = g_new(struct requests, 1);
+	*requests = (struct requests){ .segment = segment,
+				       .planner = planner,
+				       .store = store,
+				       .drain = drain,
+				       .sessions = g_ptr_array_new_with_free_func(image_destroy),
+				       .execs = g_array_new(false, false, sizeof(struct expected_exec)) };
+	return requests;
+}
+
+void requests_destroy(struct requests *requests)
+{
+	if (!requests)
+		return;
+	g_ptr_array_unref(requests->sessions);
+	g_array_unref(requests->execs);
+	g_free(requests);
+}
+
+static void count_loss(struct requests *requests, enum loss loss)
+{
+	__atomic_fetch_add(&requests->segment->session->losses[loss], 1, __ATOMIC_RELAXED);
+}
+
+static void add_exec(struct requests *requests, uint32_t pid, bool is_traceable)
+{
+	struct expected_exec exec = { clock_monotonic_ns() + EXEC_TIMEOUT_NS, pid, is_traceable };
+	g_array_append_val(requests->execs, exec);
+}
+
+void requests_expect(struct requests *requests, uint32_t pid)
+{
+	add_exec(requests, pid, true);
+}
+
+static void forget_exec(struct requests *requests, uint32_t pid)
+{
+	for (guint i = requests->execs->len; i-- > 0;) {
+		if (g_array_index(requests->execs, struct expected_exec, i).pid == pid) {
+			g_array_remove_index(requests->execs, i);
+			return;
+		}
+	}
+}
+
+bool requests_are_expected(struct requests *requests)
+{
+	for (guint i = requests->execs->len; i-- > 0;) {
+		const struct expected_exec *exec = &g_array_index(requests->execs, struct expected_exec, i);
+		if (exec->is_traceable && clock_monotonic_ns() < exec->deadline &&
+		    !process_has_ended(exec->pid, true))
+			continue;
+		count_loss(requests, LOSS_PROGRAM);
+		g_array_remove_index(requests->execs, i);
+	}
+	return requests->execs->len;
+}
+
+static uint64_t begin_session(struct requests *requests, uint32_t pid)
+{
+	forget_exec(requests, pid);
+	drain_release_process(requests->drain, pid);
+	struct program_image *image = g_new(struct program_image, 1);
+	*image = (struct program_image){
+		.record = { .time = clock_read(&requests->segment->settings).nanoseconds,
+			    .cookie = (uint64_t)g_random_int() << 32 | g_random_int(),
+			    .id = requests->sessions->len,
+			    .pid = pid },
+		.scope = g_array_new(false, false, sizeof(uint32_t)),
+		.bases = g_hash_table_new(NULL, NULL)
+	};
+	g_ptr_array_add(requests->sessions, image);
+	return image->record.id;
+}
+
+// Where a process's paths start, as seen from here. One that we may not look into is taken to share ours.
+static char *process_directory(uint32_t pid, const char *link, const char *otherwise)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, link);
+	return pid && !access(path, F_OK) ? g_steal_pointer(&path) : g_strdup(otherwise);
+}
+
+// Gives where `*path` starts, and may shorten it.
+static char *start_of_path(uint32_t pid, const char **path)
+{
+	static const char *const own_folders[] = { "/proc/self/", "/proc/thread-self/", "/dev/fd/" };
+	for (size_t i = 0; pid && i < G_N_ELEMENTS(own_folders); i++) {
+		if (g_str_has_prefix(*path, own_folders[i])) {
+			*path += strlen(g_str_has_prefix(*path, "/dev/") ? "/dev/" : own_folders[i]);
+			return g_strdup_printf("/proc/%u", pid);
+		}
+	}
+	return **path == '/' ? process_directory(pid, "root", "/") : process_directory(pid, "cwd", ".");
+}
+
+static int open_in_process(uint32_t pid, const char *path)
+{
+	g_autofree char *start = start_of_path(pid, &path);
+	g_autofree char *full = g_build_filename(start, path, NULL);
+	return open(full, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static const char *second_string(const struct request *request)
+{
+	size_t length = strlen(request->text);
+	return request->text + MIN(length + 1, sizeof(request->text) - 1);
+}
+
+static uint64_t add_module(struct requests *requests, struct program_image *image,
+			   const struct request *request)
+{
+	bool is_executable = !request->text[0];
+	if (g_str_has_prefix(request->text, "linux-vdso"))
+		return 0;
+	const char *path = !is_executable ? request->text
+			   : request->pid ? "/proc/self/exe"
+					  : second_string(request);
+	scoped_fd fd = open_in_process(request->pid, path);
+	const struct module *module =
+		fd < 0 ? NULL : planner_open_module(requests->planner, fd, is_executable);
+	if (!module) {
+		log_debug("session", "cannot read %s of process %u", path, request->pid);
+		count_loss(requests, LOSS_MODULE);
+		return 0;
+	}
+	if (is_executable) {
+		image->record.executable = module->id;
+		store_record(requests->store, BLOCK_SESSION, &image->record, sizeof(image->record), NULL);
+	}
+
+	struct mapping_record mapping = { .time = clock_read(&requests->segment->settings).nanoseconds,
+					  .base = request->argument + module->facts->low,
+					  .session = image->record.id,
+					  .module = module->id };
+	gpointer last_base = g_hash_table_lookup(image->bases, GUINT_TO_POINTER(module->id));
+	if (!last_base)
+		g_array_append_val(image->scope, module->id);
+	g_hash_table_insert(image->bases, GUINT_TO_POINTER(module->id), GSIZE_TO_POINTER(mapping.base));
+	store_record(requests->store, BLOCK_MAPPING, &mapping, sizeof(mapping), NULL);
+	return module->id + 1;
+}
+
+static bool prepare_exec(struct requests *requests, struct request *request)
+{
+	const char *path = request->text;
+	g_autofree char *descriptor =
+		g_strdup_printf("/proc/self/fd/%d%s%s", (int)request->argument, *path ? "/" : "", path);
+	if (*path != '/' && (int)request->argument != AT_FDCWD)
+		path = descriptor;
+	g_autofree char *root = process_directory(request->pid, "root", "/");
+	g_autofree char *start = start_of_path(request->pid, &path);
+
+	scoped(elf_file) program = NULL;
+	scoped(error) err = program_open(root, start, path, &program);
+	add_exec(requests, request->pid, !err);
+	if (err) {
+		log_debug("wrap", "%s is not traced: %s", request->text, error_message(err));
+		return false;
+	}
+	g_autofree char *entry = program_preload_entry(program, requests->segment->settings.library_path,
+						       second_string(request));
+	return g_strlcpy(request->text, entry, sizeof(request->text)) < sizeof(request->text);
+}
+
+static void answer(struct requests *requests, struct request *request)
+{
+	struct program_image *image = request->session < requests->sessions->len
+					      ? requests->sessions->pdata[request->session]
+					      : NULL;
+	struct published_plan plan = { 0 };
+	request->result = 0;
+	if (request->kind == REQUEST_SESSION)
+		request->result = begin_session(requests, request->pid);
+	else if (request->kind == REQUEST_EXEC)
+		request->result = prepare_exec(requests, request);
+	else if (request->kind == REQUEST_EXEC_FAILED)
+		forget_exec(requests, request->pid);
+	else if (request->kind == REQUEST_MODULE && image)
+		request->result = add_module(requests, image, request);
+	else if (request->kind == REQUEST_PLAN && image)
+		plan = planner_plan(requests->planner, request->argument, image->scope);
+	else if (request->kind == REQUEST_SITES)
+		plan = planner_plan_sites(requests->planner, request->argument);
+	if (plan.offset) {
+		request->result = plan.offset;
+		request->size = plan.size;
+	}
+}
+
+void requests_serve(struct requests *requests)
+{
+	struct session *session = requests->segment->session;
+	for (unsigned i = 0; i < MAX_REQUESTS; i++) {
+		uint32_t *state = &session->request_states[i],
+			 seen = __atomic_load_n(state, __ATOMIC_ACQUIRE);
+		// Its process was killed while it waited.
+		if (seen == SLOT_ANSWERED && process_has_ended(session->requests[i].pid, false))
+			__atomic_compare_exchange_n(state, &seen, SLOT_FREE, false, __ATOMIC_RELEASE,
+						    __ATOMIC_RELAXED);
+		if (seen != SLOT_READY)
+			continue;
+		struct request request = session->requests[i];
+		request.text[sizeof(request.text) - 1] = '\0';
+		answer(requests, &request);
+		session->requests[i] = request;
+		__atomic_store_n(state, SLOT_ANSWERED, __ATOMIC_RELEASE);
+		wake_waiters(state);
+	}
+}

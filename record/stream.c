@@ -1,0 +1,216 @@
+#include "record/stream.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+struct task {
+	struct task *lender; // the one whose ring this vfork child uses
+	struct task_record record;
+	char name[TASK_NAME_SIZE];
+	struct chunk_history history;
+	struct pruner *pruner;
+	uint64_t last_time; // of any event, kept or not
+};
+
+struct stream {
+	struct stream_settings *settings;
+	struct task *task;
+	struct packer *packer; // during a call
+	GArray *listed;        // uint32_t: from RING_FRAMES
+};
+
+struct stream *stream_create(struct stream_settings *settings)
+{
+	struct stream *stream = g_new(struct stream, 1);
+	*stream = (struct stream){ .settings = settings,
+				   .listed = g_array_new(false, false, sizeof(uint32_t)) };
+	return stream;
+}
+
+static void end_task(struct stream *stream)
+{
+	struct task *task = stream->task;
+	if (task->pruner)
+		pruner_finish(task->pruner, stream->packer, task->last_time);
+	stream->task = task->lender;
+	packer_switch(stream->packer, stream->task ? &stream->task->history : NULL);
+	chunk_history_clear(&task->history);
+	pruner_destroy(task->pruner);
+	g_free(task);
+}
+
+void stream_destroy(struct stream *stream, struct packer *packer)
+{
+	stream->packer = packer;
+	packer_switch(packer, stream->task ? &stream->task->history : NULL);
+	while (stream->task)
+		end_task(stream);
+	g_array_unref(stream->listed);
+	g_free(stream);
+}
+
+static void name_task(struct stream *stream, const char *name, bool is_new)
+{
+	struct task *task = stream->task;
+	if (!is_new && !strncmp(task->name, name, TASK_NAME_SIZE - 1))
+		return;
+	memcpy(task->name, name, TASK_NAME_SIZE - 1);
+	store_record(stream->settings->store, BLOCK_TASK, &task->record, sizeof(task->record), task->name);
+}
+
+void stream_refresh_name(struct stream *stream, uint32_t pid)
+{
+	if (!stream->task || !pid)
+		return;
+	char path[64], name[TASK_NAME_SIZE + 1] = "";
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/comm", pid, stream->task->record.tid);
+	scoped_fd file = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t size = file < 0 ? 0 : read(file, name, TASK_NAME_SIZE);
+	if (size > 0) {
+		name[size - 1] = '\0';
+		name_task(stream, name, false);
+	}
+}
+
+static void begin_task(struct stream *stream, uint64_t time, const struct ring_task *begun)
+{
+	struct stream_settings *settings = stream->settings;
+	while (stream->task && begun->origin != ORIGIN_VFORK)
+		end_task(stream);
+
+	struct task *task = g_new0(struct task, 1);
+	bool is_first = begun->origin == ORIGIN_THREAD && begun->tid == begun->pid;
+	task->lender = stream->task;
+	task->record = (struct task_record){ .time = time,
+					     .id = g_atomic_int_add(&settings->next_task, 1),
+					     .session = begun->session,
+					     .tid = begun->tid,
+					     .pid = begun->pid,
+					     .parent_tid = begun->parent_tid,
+					     .flags = is_first                         ? TASK_BEGINS_SESSION
+						      : begun->origin != ORIGIN_THREAD ? TASK_FORKED
+										       : 0,
+					     .name = STORE_FIRST_STRING };
+	task->history = (struct chunk_history){ .task = task->record.id, .last_time = time };
+	task->pruner = settings->pruning ? pruner_create(settings->pruning) : NULL;
+	stream->task = task;
+	packer_switch(stream->packer, &task->history);
+	name_task(stream, begun->name, true);
+}
+
+static uint64_t advance(struct task *task, uint64_t time)
+{
+	return task->last_time = MAX(time, MAX(task->last_time, task->history.last_time));
+}
+
+static void add_plain(struct stream *stream, uint64_t time, uint32_t code)
+{
+	struct task *task = stream->task;
+	if (code == OP_INFERRED) {
+		uint64_t earliest = advance(task, 0);
+		time = earliest + (MAX(time, earliest) - earliest) / 2;
+	}
+	time = advance(task, time);
+	if (task->pruner && code != OP_PAUSE) {
+		pruner_add(task->pruner, stream->packer, time, code);
+		return;
+	}
+	if (task->pruner)
+		pruner_release(task->pruner, stream->packer);
+	packer_add(stream->packer, time, code);
+}
+
+static void change_stack(struct stream *stream, uint64_t time, uint32_t op, const uint32_t *payload)
+{
+	struct task *task = stream->task;
+	if (task->pruner)
+		pruner_release(task->pruner, stream->packer);
+	if (op == OP_SUSPEND)
+		packer_suspend(stream->packer, time, payload[0]);
+	else if (op == OP_RESUME)
+		packer_resume(stream->packer, time, payload[0], stream->listed);
+	else
+		packer_restack(stream->packer, time, payload[0], stream->listed);
+	g_array_set_size(stream->listed, 0);
+	if (task->pruner)
+		pruner_follow(task->pruner, &task->history.stack);
+}
+
+static void add_wait(struct stream *stream, uint64_t time, uint64_t start)
+{
+	struct task *task = stream->task;
+	start = advance(task, start);
+	uint64_t duration = advance(task, time) - start;
+	const struct prune_settings *pruning = stream->settings->pruning;
+	if (pruning && (pruning->callers_only || duration < pruning->threshold))
+		return;
+	if (pruning)
+		pruner_release(task->pruner, stream->packer);
+	packer_add_payload(stream->packer, task->last_time, OP_WAIT, &duration, sizeof(duration));
+}
+
+static bool add_payload(struct stream *stream, const uint64_t *record, size_t size,
+			const struct clock_line *line)
+{
+	uint64_t time = clock_time(line, record[0]);
+	uint32_t op = record[0] & EVENT_CODE_MASK;
+	const void *payload = record + 2;
+	struct task *task = stream->task;
+	if (op == RING_TASK && size == sizeof(struct ring_task))
+		begin_task(stream, time, payload);
+	else if (!task)
+		return op == OP_WAIT;
+	else if (op == RING_TASK_RETURN && task->lender)
+		end_task(stream);
+	else if (op == RING_TASK_NAME && size == TASK_NAME_SIZE)
+		name_task(stream, payload, false);
+	else if (op == RING_FRAMES)
+		g_array_append_vals(stream->listed, payload, size / sizeof(uint32_t));
+	else if ((op == OP_SUSPEND || op == OP_RESUME || op == OP_RESTACK) && size == sizeof(struct op_fiber))
+		change_stack(stream, advance(task, time), op, payload);
+	else if (op == OP_WAIT && size == sizeof(uint64_t))
+		add_wait(stream, time, clock_time(line, record[2]));
+	else if (op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
+		return false;
+	else if (task->pruner)
+		pruner_add_values(task->pruner, op, payload, size);
+	else
+		packer_add_payload(stream->packer, time, op, payload, size);
+	return true;
+}
+
+static bool is_plain_call(uint64_t word)
+{
+	return (word & EVENT_CODE_MASK) - 1 >= OP_FIRST_ENTER - 1;
+}
+
+bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *words, size_t count,
+		const struct clock_line *line)
+{
+	stream->packer = packer;
+	packer_switch(packer, stream->task ? &stream->task->history : NULL);
+	for (const uint64_t *end = words + count; words < end;) {
+		size_t taken = stream->task && !stream->task->pruner && is_plain_call(*words)
+				       ? packer_add_words(packer, words, end - words, line)
+				       : 0;
+		if (taken) {
+			words += taken;
+			continue;
+		}
+		uint32_t code = *words & EVENT_CODE_MASK;
+		if (code <= OP_PAUSE || code >= OP_FIRST_ENTER) {
+			if (!stream->task)
+				return false;
+			add_plain(stream, clock_time(line, *words++), code);
+			continue;
+		}
+		uint64_t size = end - words >= 2 ? __atomic_load_n(&words[1], __ATOMIC_RELAXED) : UINT64_MAX;
+		if (size > RING_RECORD_WORDS * sizeof(*words) ||
+		    2 + payload_words(size) > (size_t)(end - words) ||
+		    !add_payload(stream, words, size, line))
+			return false;
+		words += 2 + payload_words(size);
+	}
+	return true;
+}

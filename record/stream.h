@@ -1,0 +1,23 @@
+// The words of one ring, as the events of the tasks that use it one after another.
+#pragma once
+
+#include "record/prune.h"
+
+// What all streams share.
+struct stream_settings {
+	struct store *store;
+	const struct prune_settings *pruning; // NULL if every call is kept
+	gint next_task;
+};
+
+struct stream;
+
+struct stream *stream_create(struct stream_settings *settings);
+// Ends its tasks.
+void stream_destroy(struct stream *stream, struct packer *packer);
+
+// False if the words make no sense. Call packer_switch(packer, NULL) when done for now.
+bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *words, size_t count,
+		const struct clock_line *line);
+// Looks up the running task's name again. `pid` is the ring owner's.
+void stream_refresh_name(struct stream *stream, uint32_t pid);

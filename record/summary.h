@@ -1,0 +1,14 @@
+// What a recording says about itself, in its info file and on stderr.
+#pragma once
+
+#include "record/job.h"
+#include "record/launch.h"
+#include "record/store.h"
+
+void summary_describe_job(const struct job *job, const struct elf_file *program, const char *path,
+			  struct info *info);
+// Adds how it ended and what was lost, and reports the losses.
+void summary_describe_end(const struct segment *segment, const struct launch *launch,
+			  const struct writer_totals *totals, uint64_t elapsed, struct info *info);
+void summary_print(const struct job *job, const struct launch *launch, const struct writer_totals *totals,
+		   uint64_t elapsed);

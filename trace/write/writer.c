@@ -1,0 +1,115 @@
+#include "trace/write/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "trace/write/directory.h"
+
+// Recording stops with this much of the disk left, or a twentieth of a small one.
+#define DISK_RESERVE (64UL << 20)
+#define DISK_RESERVE_SHARE 20
+// Counts toward --max-size.
+#define INFO_ALLOWANCE 4096
+
+struct writer {
+	GMutex lock;
+	int directory;
+	int blocks;
+	uint64_t max_size;
+	struct writer_totals totals;
+};
+
+struct error *writer_create(const char *path, uint64_t max_size, const struct info *info, struct writer **ret)
+{
+	scoped(writer) writer = g_new(struct writer, 1);
+	*writer = (struct writer){ .directory = -1, .blocks = -1, .max_size = max_size };
+	g_mutex_init(&writer->lock);
+	struct error *err = directory_prepare(path, &writer->directory, &writer->blocks);
+	if (!err && (err = error_wrap(writer_set_info(writer, info), "cannot record into %s", path))) {
+		unlinkat(writer->directory, BLOCKS_FILE, 0);
+		unlinkat(writer->directory, INFO_FILE, 0);
+	}
+	if (!err)
+		*ret = g_steal_pointer(&writer);
+	return err;
+}
+
+void writer_destroy(struct writer *writer)
+{
+	if (!writer)
+		return;
+	fd_release(&writer->blocks);
+	fd_release(&writer->directory);
+	g_mutex_clear(&writer->lock);
+	g_free(writer);
+}
+
+static bool write_all(int fd, const void *bytes, size_t size, off_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, offset + done);
+		if (written < 0 && errno != EINTR)
+			return false;
+		done += MAX(written, 0);
+	}
+	return true;
+}
+
+static bool would_fill_disk(const struct writer *writer, size_t size)
+{
+	struct statvfs disk;
+	if (fstatvfs(writer->blocks, &disk) || !disk.f_blocks)
+		return false;
+	uint64_t reserve = MIN(DISK_RESERVE, disk.f_blocks * disk.f_frsize / DISK_RESERVE_SHARE);
+	return (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize < reserve + size;
+}
+
+static const char *append(struct writer *writer, const struct block_header *block)
+{
+	size_t size = block_size(block);
+	if (writer->max_size && writer->totals.bytes + size + INFO_ALLOWANCE > writer->max_size)
+		return "the recording reached --max-size";
+	if (would_fill_disk(writer, size))
+		return "the disk is nearly full";
+	if (write_all(writer->blocks, block, size, writer->totals.bytes)) {
+		writer->totals.bytes += size;
+		return NULL;
+	}
+	const char *reason = g_strerror(errno);
+	return ftruncate(writer->blocks, writer->totals.bytes) ? g_strerror(errno) : reason;
+}
+
+void writer_add(struct writer *writer, const struct block_header *block)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&writer->lock);
+	struct writer_totals *totals = &writer->totals;
+	if (!totals->stop_reason)
+		totals->stop_reason = append(writer, block);
+	*(totals->stop_reason ? &totals->dropped_calls : &totals->calls) += block->calls;
+}
+
+struct error *writer_set_info(struct writer *writer, const struct info *info)
+{
+	g_autofree char *text = info_to_text(info);
+	scoped_fd fresh = directory_create_file(writer->directory, NEW_INFO_FILE);
+	if (fresh >= 0 && write_all(fresh, text, strlen(text), 0) &&
+	    !renameat(writer->directory, NEW_INFO_FILE, writer->directory, INFO_FILE))
+		return NULL;
+	struct error *err = error_from_errno("cannot write the file '" INFO_FILE "'");
+	unlinkat(writer->directory, NEW_INFO_FILE, 0);
+
+	// A full disk still has the space that the old file takes.
+	scoped_fd old = openat(writer->directory, INFO_FILE, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+	if (old >= 0 && write_all(old, text, strlen(text), 0) && !ftruncate(old, strlen(text)))
+		g_clear_pointer(&err, error_destroy);
+	return err;
+}
+
+struct writer_totals writer_totals(struct writer *writer)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&writer->lock);
+	return writer->totals;
+}
