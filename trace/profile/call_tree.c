@@ -1,0 +1,296 @@
+#include "trace/profile/call_tree.h"
+
+#define FIRST_LINK_BITS 10
+
+// Looked up once for every call, which is why this is not a GHashTable. Open addressing; at most half full.
+struct child_link {
+	uint32_t parent;
+	GQuark name;
+	uint32_t child; // NO_NODE in a free entry
+};
+
+static size_t link_count(const struct call_tree *tree)
+{
+	return (size_t)1 << (64 - tree->link_shift);
+}
+
+static inline struct child_link *find_link(const struct call_tree *tree, uint32_t parent, GQuark name)
+{
+	size_t i = (((uint64_t)name << 32 | parent) * 0x9e3779b97f4a7c15U) >> tree->link_shift;
+	while (G_UNLIKELY(tree->links[i].parent != parent || tree->links[i].name != name) &&
+	       tree->links[i].child)
+		i = (i + 1) & (link_count(tree) - 1);
+	return &tree->links[i];
+}
+
+static void link_child(struct call_tree *tree, uint32_t child)
+{
+	const struct call_node *node = &tree->nodes[child];
+	if (node->parent != NO_NODE)
+		*find_link(tree, node->parent, node->name) =
+			(struct child_link){ node->parent, node->name, child };
+}
+
+static void grow(struct call_tree *tree)
+{
+	if (tree->capacity > FRAME_TAG_MASK)
+		g_error("more than %u distinct call paths; narrow them with -D or -t", FRAME_TAG_MASK);
+	tree->link_shift--;
+	tree->capacity = link_count(tree) / 2;
+	tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
+	g_free(tree->links);
+	tree->links = g_new0(struct child_link, link_count(tree));
+	for (uint32_t i = 1; i < tree->count; i++)
+		link_child(tree, i);
+}
+
+static uint32_t add_node(struct call_tree *tree, uint32_t parent, GQuark name, uint32_t function)
+{
+	if (tree->count == tree->capacity)
+		grow(tree);
+	uint32_t id = tree->count++;
+	tree->nodes[id] = (struct call_node){
+		.order = UINT64_MAX,
+		.name = name,
+		.function = function,
+		.session = tree->nodes[parent].session,
+		.depth = parent == NO_NODE ? 0 : tree->nodes[parent].depth + 1,
+		.parent = parent,
+	};
+	link_child(tree, id);
+	return id;
+}
+
+struct call_tree *call_tree_create(void)
+{
+	struct call_tree *tree = g_new0(struct call_tree, 1);
+	tree->link_shift = 64 - FIRST_LINK_BITS + 1;
+	grow(tree);
+	tree->nodes[tree->count++] = (struct call_node){ 0 };
+	return tree;
+}
+
+void call_tree_destroy(struct call_tree *tree)
+{
+	if (!tree)
+		return;
+	for (uint32_t i = 0; i < tree->count; i++)
+		stats_clear(&tree->nodes[i].stats);
+	g_free(tree->nodes);
+	g_free(tree->links);
+	g_free(tree);
+}
+
+uint32_t call_tree_find_child(const struct call_tree *tree, uint32_t parent, GQuark name)
+{
+	return find_link(tree, parent, name)->child;
+}
+
+uint32_t call_tree_skip(const struct call_tree *tree, uint32_t top, uint32_t node)
+{
+	while (node != top && tree->nodes[node].next_sibling == NO_NODE)
+		node = tree->nodes[node].parent;
+	return node == top ? NO_NODE : tree->nodes[node].next_sibling;
+}
+
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t top, uint32_t node)
+{
+	uint32_t child = tree->nodes[node].first_child;
+	return child != NO_NODE ? child : call_tree_skip(tree, top, node);
+}
+
+uint32_t call_tree_add_root(struct call_tree *tree, const struct call_node *model)
+{
+	uint32_t root = add_node(tree, NO_NODE, model->name, model->function);
+	tree->nodes[root].session = model->session;
+	return root;
+}
+
+void call_tree_graft(struct call_tree *tree, uint32_t target, const struct call_tree *source, uint32_t top)
+{
+	const struct call_node *previous = NULL;
+	for (uint32_t id = top; id != NO_NODE; id = call_tree_next(source, top, id)) {
+		const struct call_node *node = &source->nodes[id];
+		if (previous) {
+			for (uint32_t depth = previous->depth; depth >= node->depth; depth--)
+				target = tree->nodes[target].parent;
+			uint32_t child = call_tree_find_child(tree, target, node->name);
+			target =
+				child != NO_NODE ? child : add_node(tree, target, node->name, node->function);
+		}
+		stats_merge(&tree->nodes[target].stats, &node->stats);
+		tree->nodes[target].order = MIN(tree->nodes[target].order, node->order);
+		previous = node;
+	}
+}
+
+static int compare_order(const void *left, const void *right, void *nodes)
+{
+	uint64_t a = ((const struct call_node *)nodes)[*(const uint32_t *)left].order;
+	uint64_t b = ((const struct call_node *)nodes)[*(const uint32_t *)right].order;
+	return (a > b) - (a < b);
+}
+
+void call_tree_link(struct call_tree *tree)
+{
+	g_autofree uint32_t *order = g_new(uint32_t, tree->count);
+	for (uint32_t i = 0; i < tree->count; i++) {
+		order[i] = i;
+		tree->nodes[i].first_child = NO_NODE;
+	}
+	g_qsort_with_data(order + 1, tree->count - 1, sizeof(*order), compare_order, tree->nodes);
+	for (uint32_t i = tree->count; --i;) {
+		struct call_node *node = &tree->nodes[order[i]];
+		node->next_sibling = tree->nodes[node->parent].first_child;
+		tree->nodes[node->parent].first_child = order[i];
+	}
+}
+
+GArray *call_tree_find_outermost(const struct call_tree *tree, uint32_t root, const char *name)
+{
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	GQuark wanted = g_quark_try_string(name);
+	for (uint32_t id = root; id != NO_NODE;) {
+		bool matches = id != root && tree->nodes[id].name == wanted;
+		if (matches)
+			g_array_append_val(found, id);
+		id = matches ? call_tree_skip(tree, root, id) : call_tree_next(tree, root, id);
+	}
+	g_array_sort_with_data(found, compare_order, tree->nodes);
+	return found;
+}
+
+struct call_tree *call_tree_merge_nodes(const struct call_tree *source, const GArray *nodes)
+{
+	struct call_tree *tree = call_tree_create();
+	uint32_t root = nodes->len
+				? call_tree_add_root(tree, &source->nodes[g_array_index(nodes, uint32_t, 0)])
+				: NO_NODE;
+	for (size_t i = 0; i < nodes->len; i++)
+		call_tree_graft(tree, root, source, g_array_index(nodes, uint32_t, i));
+	call_tree_link(tree);
+	return tree;
+}
+
+struct collector {
+	struct trace *trace;
+	struct call_tree *tree;
+	struct meter meter;
+	bool one_root;
+	GQuark *names; // by function id; 0 until first used
+	uint32_t name_count;
+	GHashTable *roots; // by session
+};
+
+static uint32_t root_of(struct collector *collector, const struct trace_session *session)
+{
+	if (collector->one_root)
+		session = trace_session(collector->trace, 0);
+	uint32_t root = GPOINTER_TO_UINT(g_hash_table_lookup(collector->roots, session));
+	if (root != NO_NODE)
+		return root;
+	g_autofree char *program = g_path_get_basename(session->executable);
+	struct call_node model = { .name = g_quark_from_string(program), .session = session->id };
+	root = call_tree_add_root(collector->tree, &model);
+	collector->tree->nodes[root].order = session->time;
+	g_hash_table_insert(collector->roots, (void *)session, GUINT_TO_POINTER(root));
+	return root;
+}
+
+static GQuark name_of(struct collector *collector, uint32_t function)
+{
+	if (function >= collector->name_count) {
+		uint32_t count = function + function / 2 + 1;
+		collector->names = g_renew(GQuark, collector->names, count);
+		memset(collector->names + collector->name_count, 0,
+		       (count - collector->name_count) * sizeof(GQuark));
+		collector->name_count = count;
+	}
+	if (!collector->names[function])
+		collector->names[function] =
+			g_quark_from_string(trace_function_name(collector->trace, function));
+	return collector->names[function];
+}
+
+static uint32_t find_or_add_child(struct collector *collector, const struct walk *walk, uint32_t parent,
+				  uint32_t function)
+{
+	if (parent == NO_NODE)
+		parent = root_of(collector, walk_task(walk)->session);
+	GQuark name = name_of(collector, function);
+	uint32_t child = call_tree_find_child(collector->tree, parent, name);
+	return child != NO_NODE ? child : add_node(collector->tree, parent, name, function);
+}
+
+static inline uint32_t child_of(struct collector *collector, const struct walk *walk,
+				const struct frame *caller, uint32_t function, uint64_t time)
+{
+	struct call_tree *tree = collector->tree;
+	uint32_t parent = caller->word & FRAME_TAG_MASK;
+	uint32_t child = NO_NODE;
+	if (G_LIKELY(function < collector->name_count))
+		child = find_link(tree, parent, collector->names[function])->child;
+	if (G_UNLIKELY(child == NO_NODE))
+		child = find_or_add_child(collector, walk, parent, function);
+	if (G_UNLIKELY(time < tree->nodes[child].order))
+		tree->nodes[child].order = time;
+	return child;
+}
+
+static void read_events(struct collector *collector, struct walk *walk)
+{
+	struct call_tree *tree = collector->tree;
+	struct event event;
+	while (walk_next(walk, &event)) {
+		if (event.kind == EVENT_ENTER) {
+			event.frame->word =
+				child_of(collector, walk, event.frame - 1, event.function, event.time);
+		} else if (G_LIKELY(event.kind == EVENT_LEAVE)) {
+			struct call_stats *stats = &tree->nodes[event.frame->word & FRAME_TAG_MASK].stats;
+			if (G_UNLIKELY(event.flags & EVENT_INHERITED))
+				event.flags |= EVENT_UNCOUNTED;
+			meter_add(&collector->meter, &event, stats);
+		} else if (event.kind == EVENT_COUNT) {
+			uint32_t node = child_of(collector, walk, event.frame, event.function, event.time);
+			tree->nodes[node].stats.counted += event.details->count;
+		}
+	}
+}
+
+static void sum_up(struct call_tree *tree)
+{
+	for (uint32_t i = 1; i < tree->count; i++) {
+		struct call_node *node = &tree->nodes[i];
+		if (node->depth == 0)
+			node->stats.calls = 1;
+		else
+			profile_totals_add(&tree->totals, node->function, &node->stats);
+		if (node->depth == 1)
+			tree->nodes[node->parent].stats.total += stats_total(&node->stats);
+	}
+}
+
+struct error *call_tree_collect(struct trace *trace, const struct filter_options *filter, unsigned flags,
+				struct call_tree **ret)
+{
+	scoped(walk) walk = NULL;
+	struct error *err = walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_PROGRESS, &walk);
+	if (err)
+		return err;
+	g_autoptr(GHashTable) roots = g_hash_table_new(NULL, NULL);
+	struct collector collector = {
+		.trace = trace,
+		.tree = call_tree_create(),
+		.meter = meter_for(trace, flags & ~CALL_TREE_ONE_ROOT),
+		.one_root = flags & CALL_TREE_ONE_ROOT,
+		.roots = roots,
+	};
+	if (collector.one_root && trace_session_count(trace))
+		root_of(&collector, NULL);
+	read_events(&collector, walk);
+	g_free(collector.names);
+	sum_up(collector.tree);
+	call_tree_link(collector.tree);
+	*ret = collector.tree;
+	return NULL;
+}

@@ -1,0 +1,152 @@
+#include "trace/profile/profile.h"
+
+// To tell a recursive call, each function counts its open calls. The count belongs to one task at a
+// time; those of other tasks wait in `parked`.
+struct slot {
+	struct call_stats stats;
+	uint32_t open_calls;
+	uint32_t task;
+};
+
+struct profiler {
+	struct trace *trace;
+	struct meter meter;
+	struct slot *slots; // by function id
+	uint32_t slot_count;
+	GHashTable *parked; // task and function -> open calls
+};
+
+struct profiler *profiler_create(struct trace *trace, unsigned flags)
+{
+	struct profiler *profiler = g_new(struct profiler, 1);
+	*profiler = (struct profiler){
+		.trace = trace,
+		.meter = meter_for(trace, flags),
+		.slots = g_new0(struct slot, trace_function_count(trace)),
+		.slot_count = trace_function_count(trace),
+		.parked = g_hash_table_new(NULL, NULL),
+	};
+	return profiler;
+}
+
+void profiler_destroy(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	for (uint32_t i = 0; i < profiler->slot_count; i++) {
+		if (profiler->slots[i].stats.spread)
+			stats_clear(&profiler->slots[i].stats);
+	}
+	g_free(profiler->slots);
+	g_hash_table_unref(profiler->parked);
+	g_free(profiler);
+}
+
+// The hash of a pointer is its low half, so the task has to show there as well.
+static void *parking_key(uint32_t task, uint32_t function)
+{
+	return GSIZE_TO_POINTER((uint64_t)task << 32 | (function ^ (task * 0x9e3779b1U)));
+}
+
+static struct slot *claim_slot(struct profiler *profiler, uint32_t function, uint32_t task)
+{
+	if (function >= profiler->slot_count) {
+		uint32_t count = function + function / 2 + 1;
+		profiler->slots = g_renew(struct slot, profiler->slots, count);
+		memset(profiler->slots + profiler->slot_count, 0,
+		       (count - profiler->slot_count) * sizeof(struct slot));
+		profiler->slot_count = count;
+	}
+	struct slot *slot = &profiler->slots[function];
+	if (slot->open_calls)
+		g_hash_table_insert(profiler->parked, parking_key(slot->task, function),
+				    GUINT_TO_POINTER(slot->open_calls));
+	void *open_calls = NULL;
+	g_hash_table_steal_extended(profiler->parked, parking_key(task, function), NULL, &open_calls);
+	slot->open_calls = GPOINTER_TO_UINT(open_calls);
+	slot->task = task;
+	return slot;
+}
+
+static inline struct slot *slot_of(struct profiler *profiler, const struct walk *walk, uint32_t function)
+{
+	uint32_t task = walk_task(walk)->id;
+	if (G_LIKELY(function < profiler->slot_count && profiler->slots[function].task == task))
+		return &profiler->slots[function];
+	return claim_slot(profiler, function, task);
+}
+
+static void switch_fiber(struct profiler *profiler, const struct walk *walk, struct event event)
+{
+	for (uint64_t i = 0; i < event.details->count; i++)
+		slot_of(profiler, walk, (event.frame - i)->function)->open_calls +=
+			event.kind == EVENT_RESUME ? 1 : -1;
+}
+
+bool profiler_read(struct profiler *profiler, struct walk *walk)
+{
+	struct event event;
+	while (walk_next(walk, &event)) {
+		if (event.kind == EVENT_ENTER) {
+			slot_of(profiler, walk, event.function)->open_calls++;
+		} else if (G_LIKELY(event.kind == EVENT_LEAVE)) {
+			struct slot *slot = slot_of(profiler, walk, event.function);
+			int64_t total = meter_add(&profiler->meter, &event, &slot->stats);
+			slot->stats.nested += --slot->open_calls ? total : 0;
+		} else if (event.kind == EVENT_COUNT) {
+			slot_of(profiler, walk, event.function)->stats.counted += event.details->count;
+		} else if (event.kind == EVENT_SUSPEND || event.kind == EVENT_RESUME) {
+			switch_fiber(profiler, walk, event);
+		} else if (event.kind == EVENT_IDLE) {
+			return true;
+		}
+	}
+	return false;
+}
+
+struct profile *profiler_take(struct profiler *profiler)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
+	g_autoptr(GHashTable) row_numbers = g_hash_table_new(NULL, NULL); // by name, from 1
+	for (uint32_t function = 0; function < profiler->slot_count; function++) {
+		struct call_stats *stats = &profiler->slots[function].stats;
+		if (!stats->calls && !stats->counted && !stats->total)
+			continue;
+		struct profile_row row = { trace_function_name(profiler->trace, function), function, { 0 } };
+		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(row_numbers, row.name));
+		if (!number) {
+			number = g_array_append_val(rows, row)->len;
+			g_hash_table_insert(row_numbers, (char *)row.name, GSIZE_TO_POINTER(number));
+		}
+		profile_totals_add(&profile->totals, function, stats);
+		stats_merge(&g_array_index(rows, struct profile_row, number - 1).stats, stats);
+		stats_clear(stats);
+	}
+	profile->count = rows->len;
+	profile->rows = (struct profile_row *)g_array_free(rows, FALSE);
+	return profile;
+}
+
+struct error *profile_collect(struct trace *trace, const struct filter_options *filter, unsigned flags,
+			      struct profile **ret)
+{
+	scoped(walk) walk = NULL;
+	struct error *err = walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_PROGRESS, &walk);
+	if (err)
+		return err;
+	scoped(profiler) profiler = profiler_create(trace, flags);
+	profiler_read(profiler, walk);
+	*ret = profiler_take(profiler);
+	return NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	for (size_t i = 0; i < profile->count; i++)
+		stats_clear(&profile->rows[i].stats);
+	g_free(profile->rows);
+	g_free(profile);
+}
