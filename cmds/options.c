@@ -154,6 +154,18 @@ static void find_data_directory(struct common_options *common)
 		common->data = "ftrace.dir";
 }
 
+// Whether a trigger (trace, or time=) let calls shorter than -t into the recording.
+static bool has_calls_under_threshold(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, INFO_FILE, NULL);
+	g_autofree char *info = NULL;
+	size_t size;
+	g_autoptr(GRegex) trigger = g_regex_new("^(cmdline:|command_line=).*[@,](trace(?![-\\w])|time=)",
+						G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	return g_file_get_contents(path, &info, &size, NULL) &&
+	       g_regex_match_full(trigger, info, size, 0, 0, NULL, NULL);
+}
+
 // A recording may come from a stranger, so its options never name a file to write or code to run.
 static bool accepts_saved(const struct options *options, const char *name)
 {
@@ -163,7 +175,8 @@ static bool accepts_saved(const struct options *options, const char *name)
 		log_note("ignoring --%s in %s/" SAVED_OPTIONS_FILE, name, options->common.data);
 		return false;
 	}
-	if (g_str_equal(name, "time-filter") && options_given(options, "time-range"))
+	if (g_str_equal(name, "time-filter") &&
+	    (options_given(options, "time-range") || has_calls_under_threshold(options->common.data)))
 		return false;
 	return !options_given(options, name);
 }

@@ -39,8 +39,21 @@ struct common_options {
 	bool version;
 };
 
+struct diff_policy {
+	bool keeps_sign; // sort by the signed change, not its magnitude
+	bool is_full;    // show both sides beside the change
+	bool by_percent;
+};
+
 struct report_options {
 	GPtrArray *sort_keys;
+	const char *histogram; // a function
+	const char *diff;      // the other recording
+	struct diff_policy diff_policy;
+	uint32_t sort_column; // enum side
+	bool avg_total;
+	bool avg_self;
+	bool compensate;
 };
 
 struct replay_options {
@@ -63,6 +76,11 @@ struct info_options {
 	bool system;
 };
 
+struct export_options {
+	int format; // enum export_format
+	uint64_t sample_time;
+};
+
 struct options {
 	const struct command *command;
 	bool command_was_named;
@@ -77,6 +95,7 @@ struct options {
 	struct info_options info;
 	struct value_options values;
 	struct report_options report;
+	struct export_options export;
 
 	GHashTable *given;  // long names
 	GPtrArray *storage; // the word lists that strings above point into

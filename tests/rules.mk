@@ -8,7 +8,7 @@ FUZZ_DRIVER ?= $(BUILD)/tests/fuzz/driver/replay.o
 FUZZ_SECONDS ?= 20
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: unit-tests fuzzers check check-sanitize fuzz lint format
+.PHONY: unit-tests fuzzers check check-sanitize check-consumers fuzz lint format
 
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
@@ -24,6 +24,12 @@ check: all unit-tests fuzzers ## run the tests; TESTS='-k NAME' passes arguments
 
 check-sanitize: ## run them with the front end under ASan, UBSan and LSan
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize PROGRAM=$(BUILD)/sanitize/uftrace CFLAGS='$(SANITIZE)' check
+
+check-consumers: all ## load the exports in Perfetto, pprof, speedscope and Mermaid; downloads them
+	@scripts/setup consumers
+	@tests/e2e/consumers/fetch $(BUILD)/consumers
+	@UFTRACE=$(abspath $(PROGRAM)) UFTRACE_CONSUMERS=$(abspath $(BUILD))/consumers \
+		$(PYTHON) tests/run.py tests/e2e/consumers $(TESTS)
 
 fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \

@@ -13,6 +13,7 @@
 	X(info)          \
 	X(values)        \
 	X(report)        \
+	X(export)        \
 	X(common)
 
 #define X(member) extern const struct option_group member##_option_group;

@@ -1,0 +1,45 @@
+// Writes a version 4 data directory of the original uftrace. records.c follows the events; what they
+// turn out to need of symbols.c and metadata.c is written afterwards.
+#pragma once
+
+#include "cmds/export/export.h"
+#include "trace/legacy/records.h"
+#include "trace/values.h"
+
+#define UFTRACE_MAX_DEPTH (RECORD_DEPTH_MASK + 1)
+
+// A directory that is filled by appending to its files, in any order, with none of them kept open.
+struct file_set;
+
+struct error *file_set_create(const char *path, struct file_set **ret);
+// The file's pending bytes, to append to. The pointer lives as long as the set.
+GString *file_set_open(struct file_set *files, const char *format, ...) PRINTF_LIKE(2);
+struct error *file_set_flush(struct file_set *files);
+struct error *file_set_finish(struct file_set *files); // only now does the directory get its name
+void file_set_destroy(struct file_set *files);
+DEFINE_SCOPED(file_set, file_set_destroy)
+
+// Gives every module that is used a path and, in each session, an address range of its own.
+struct layout;
+
+struct layout *layout_create(struct trace *trace);
+void layout_destroy(struct layout *layout);
+DEFINE_SCOPED(layout, layout_destroy)
+
+uint64_t layout_address(struct layout *layout, const struct trace_session *session, uint32_t function);
+const char *layout_executable(struct layout *layout, const struct trace_session *session);
+void layout_write(struct layout *layout, struct file_set *files); // the maps, symbols and debug files
+
+// Values in the formats that uftrace knows. `enums` gets the definitions that the specs name.
+void convert_specs(const struct value_list *list, GString *specs, GString *enums);
+// False, with nothing appended, if the payload is cut short or uftrace could show none of it.
+bool convert_payload(const struct value_list *list, const uint8_t *bytes, size_t size, GString *to);
+
+struct written_data {
+	GArray *tids; // uint32_t
+	bool has_values;
+	bool has_kernel_events;
+};
+
+void metadata_write(const struct export *export, struct layout *layout, struct written_data *written,
+		    struct file_set *files);

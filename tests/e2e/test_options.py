@@ -1,0 +1,121 @@
+"""The command line, option files, and where output goes."""
+import os
+import pty
+import subprocess
+
+import pytest
+
+from synthetic import Call, write_recording, write_sample
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_sample(tmp_path / "uftrace.data")
+
+
+@pytest.mark.parametrize("spelling", [
+    "report --sort=call --depth=2", "report --sort call --dep 2", "-s call -D2 report", "-D 2 report -scall",
+    "report -D 9 -D 2 --sort CALL", "report -vs call -D 2 --"])
+def test_spellings(uftrace, data, spelling):
+    expected = uftrace("report", "-s", "call", "-D", "2").stdout
+    assert uftrace(*spelling.split()).stdout == expected != uftrace("report").stdout
+
+
+@pytest.mark.parametrize("command, message", [
+    ("report --dept-h 2", "did you mean '--depth'"),
+    ("report --no", "--no is ambiguous"),
+    ("report -9", "unknown option -9"),
+    ("report --depth", "--depth needs a value"),
+    ("report --no-pager=1", "takes no value"),
+    ("report -D deep", "--depth: 'deep' is not a whole number"),
+    ("report -t 5parsecs", "'5parsecs' is not a time"),
+    ("report --color=maybe", "'maybe' is not one of yes, no, auto"),
+    ("replay --format=csv", "'csv' is not one of normal, html"),
+    ("report --opt-file missing", "cannot read missing"),
+    ("report uftrace.data", "use -d DIR"),
+    ("report -o missing/file", "cannot write missing/file"),
+])
+def test_mistakes_are_named(uftrace, data, command, message):
+    result = uftrace(*command.split(), status=1)
+    assert message in result.stderr and not result.stdout
+
+
+def test_an_option_of_another_command_is_noted(uftrace, data):
+    assert "--avg-self has no effect on graph" in uftrace("graph", "--avg-self").stderr
+
+
+def test_help_lists_only_the_commands_options(uftrace):
+    assert "--histogram" in uftrace("report", "-h").stdout
+    assert "--histogram" not in uftrace("graph", "--help").stdout
+    assert "  report " in uftrace().stdout
+    assert uftrace("-V").stdout.startswith("uftrace v")
+
+
+@pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_option_file(uftrace, data, tmp_path, encoding, newline):
+    lines = ["# for reports", "report", "", "  -s 'call'  # most first", '-F "top" -d uftrace.data', "--force"]
+    (tmp_path / "options").write_bytes(newline.join(lines).encode(encoding))
+    result = uftrace("--opt-file", "options")
+    assert (result.stdout, result.stderr) == (uftrace("report", "-s", "call", "-F", "top").stdout, "")
+    assert uftrace("graph", "--opt-file", "options").stdout == uftrace("graph", "-F", "top").stdout
+
+
+def test_option_file_with_an_open_quote(uftrace, data, tmp_path):
+    (tmp_path / "options").write_text("-D 2\n-F 'top\n")
+    assert "options: line 2" in uftrace("report", "--opt-file", "options", status=1).stderr
+
+
+def test_saved_options_yield_to_the_command_line(uftrace, data):
+    everything, filtered = uftrace("report").stdout, uftrace("report", "-t", "5us").stdout
+    (data / "default.opts").write_text("-t 5us\n")
+    assert uftrace("report").stdout == filtered != everything
+    assert uftrace("report", "-t", "1ns").stdout == everything
+
+
+def test_saved_threshold_does_not_hide_calls_that_a_trigger_kept(uftrace, build, recorded):
+    directory = recorded(build("sample.c", "-pg -g"), "-t 1ms -T leaf@trace", by_oracle=True)
+    assert "leaf" in uftrace("report", "-d", directory).stdout
+
+
+def test_saved_options_cannot_write_files(uftrace, data, tmp_path):
+    (data / "default.opts").write_text("-o stolen --logfile log\n")
+    assert "main" in uftrace("report").stdout
+    assert sorted(os.listdir(tmp_path)) == ["uftrace.data"]
+
+
+def test_default_directories(uftrace, data, tmp_path):
+    expected = uftrace("report").stdout
+    assert uftrace.at(data)("report").stdout == expected
+    data.rename(tmp_path / "ftrace.dir")
+    assert uftrace("report").stdout == expected
+
+
+def test_write_errors(uftrace, data):
+    with open("/dev/full", "w") as full:
+        assert "No space left" in uftrace("report", stdout=full, status=1).stderr
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert uftrace("report", stdout=writer).stderr == ""
+    os.close(writer)
+
+
+def test_a_failed_command_keeps_the_old_file(uftrace, data, tmp_path):
+    (tmp_path / "out").write_text("precious")
+    uftrace("graph", "-o", "out", "--task", "main", status=1)
+    assert (tmp_path / "out").read_text() == "precious"
+    assert sorted(os.listdir(tmp_path)) == ["out", "uftrace.data"]
+
+
+def test_a_terminal_gets_colour_and_the_pager(uftrace, tmp_path):
+    write_recording(tmp_path / "uftrace.data", [Call("slow", 2 * 10**6)])
+    controller, terminal = pty.openpty()
+    environment = {"PAGER": "cat >paged", "TERM": "xterm", "NO_COLOR": ""}
+    uftrace("report", "--no-pager", stdout=terminal, env=environment)
+    assert not (tmp_path / "paged").exists()
+    uftrace("report", stdout=terminal, env=environment)
+    assert "2.000 \033[32mms\033[0m" in (tmp_path / "paged").read_text()
+    assert "pager" in uftrace("report", stdout=terminal, env={"PAGER": "./absent"}, status=1).stderr
+    assert "-o FILE" in uftrace("dump", "--format=pprof", stdout=terminal, status=1).stderr
+    uftrace("report", stdout=subprocess.DEVNULL, env={"PAGER": "./absent"})
+    os.close(controller)
+    os.close(terminal)
