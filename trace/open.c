@@ -56,7 +56,7 @@ static void load_note(struct trace *trace)
 
 struct error *trace_open(const char *path, const struct trace_options *options, struct trace **ret)
 {
-	scoped(trace) trace = store_create(path ? path : default_path(), options->demangle);
+	scoped(trace) trace = store_new_trace(path ? path : default_path(), options->demangle);
 	trace->expand_structs = options->expand_structs;
 	struct error *err = load(trace, options->with_syms);
 	if (err)

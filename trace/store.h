@@ -57,7 +57,7 @@ struct trace {
 	struct legacy *legacy;
 };
 
-struct trace *store_create(const char *path, enum demangle_mode mode);
+struct trace *store_new_trace(const char *path, enum demangle_mode mode);
 void *store_keep(struct trace *trace, void *allocation); // for g_free() with the trace
 const char *store_string(struct trace *trace, const char *text);
 char *store_file_path(const struct trace *trace, const char *name);

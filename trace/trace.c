@@ -42,7 +42,7 @@ static void extend_functions(struct trace *trace, uint32_t count)
 	g_ptr_array_set_size(trace->names, trace->functions->len);
 }
 
-struct trace *store_create(const char *path, enum demangle_mode mode)
+struct trace *store_new_trace(const char *path, enum demangle_mode mode)
 {
 	struct trace *trace = g_new(struct trace, 1);
 	*trace = (struct trace){
