@@ -10,8 +10,8 @@ struct address_table empty_address_table = { .entries = { { 0, 0 } } };
 
 static void table_put(struct address_table *table, uintptr_t key, uintptr_t value)
 {
-	struct address_entry *entry = address_table_probe(table, key);
-	table->count += !entry->key;
+	struct address_entry *entry;
+	table->count += !address_table_probe(table, key, &entry);
 	entry->value = value;
 	__atomic_store_n(&entry->key, key, __ATOMIC_RELEASE);
 }

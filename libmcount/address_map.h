@@ -22,23 +22,26 @@ extern INTERNAL struct address_table empty_address_table;
 		.table = &empty_address_table \
 	}
 
-// The key's entry, or the free one where it would go.
-static inline struct address_entry *address_table_probe(struct address_table *table, uintptr_t key)
+// Whether the key is there. `*ret` is its entry, or the free one where it would go.
+static inline bool address_table_probe(struct address_table *table, uintptr_t key, struct address_entry **ret)
 {
-	for (uint32_t index = key * 0x9e3779b97f4a7c15UL >> 40;; index++) {
-		struct address_entry *entry = &table->entries[index & table->mask];
-		uintptr_t found = __atomic_load_n(&entry->key, __ATOMIC_ACQUIRE);
-		if (likely(found == key) || !found)
-			return entry;
+	// Keys differ in their low half, and a 32-bit factor needs no register.
+	for (uint32_t index = (uint64_t)(uint32_t)key * 0x61c88647 >> 20;; index++) {
+		*ret = &table->entries[index & table->mask];
+		uintptr_t found = __atomic_load_n(&(*ret)->key, __ATOMIC_ACQUIRE);
+		if (likely(found == key))
+			return true;
+		if (!found)
+			return false;
 	}
 }
 
 // 0 if the key is not there.
 static inline uintptr_t address_map_get(const struct address_map *map, uintptr_t key)
 {
-	struct address_entry *entry =
-		address_table_probe(__atomic_load_n(&map->table, __ATOMIC_ACQUIRE), key);
-	return likely(entry->key == key) ? entry->value : 0;
+	struct address_entry *entry;
+	return address_table_probe(__atomic_load_n(&map->table, __ATOMIC_ACQUIRE), key, &entry) ? entry->value
+												: 0;
 }
 
 bool address_map_put(struct address_map *map, uintptr_t key, uintptr_t value);

@@ -16,7 +16,8 @@
 #include "libmcount/thread.h"
 #include "libmcount/thunks.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+// Of frame.identity. Building that word from its members in memory would stall the processor.
+#define TAIL_CALLS_SHIFT (8 * (offsetof(struct frame, tail_calls) - offsetof(struct frame, identity)))
 
 static ALWAYS_INLINE bool cursor_load_fast(struct cursor *cursor)
 {
@@ -24,16 +25,15 @@ static ALWAYS_INLINE bool cursor_load_fast(struct cursor *cursor)
 }
 
 static ALWAYS_INLINE bool push(const struct cursor *cursor, uint32_t function, uintptr_t slot,
-			       uint8_t tail_calls)
+			       uint64_t identity)
 {
 	struct frame *top = cursor->top;
 	if (unlikely(!top->filter.depth_left || (top->flags & FRAME_NO_THUNK) || top >= local.last_frame))
 		return false;
-	struct frame frame = { .function = function, .tail_calls = tail_calls };
 	// depth_left is the word's low half.
 	if (!commit_push(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, 1),
 			 cursor->ring->words + state_head(cursor->state), clock_fast_stamp() | function,
-			 top + 1, slot, frame.identity, top->filter_word - 1))
+			 top + 1, slot, identity, top->filter_word - 1))
 		return false;
 	local.top = top + 1;
 	return true;
@@ -49,40 +49,38 @@ static ALWAYS_INLINE bool pop(const struct cursor *cursor, uint64_t stamp)
 	return true;
 }
 
-uintptr_t hook_enter(uint32_t function, struct hook_registers *registers)
+FAST_HOOK uintptr_t hook_enter(uint32_t function, const uintptr_t *return_slot)
 {
-	uintptr_t slot = (uintptr_t)&registers->return_address, caller = registers->return_address;
+	uintptr_t slot = (uintptr_t)return_slot, thunk = 0;
 	struct cursor cursor;
-	if (likely(cursor_load_fast(&cursor))) {
-		const struct frame *top = cursor.top;
-		if (likely(slot < top->slot && slot >= local.stubs.floor)) {
-			uintptr_t thunk = thunk_find(caller);
-			if (likely(thunk && push(&cursor, function, slot, 0)))
-				return thunk;
-		} else if (slot == top->slot && is_thunk_address(caller) &&
-			   top->tail_calls < MAX_TAIL_CALLS &&
-			   push(&cursor, function, slot, top->tail_calls + 1)) {
-			return 0;
-		}
+	if (unlikely(!cursor_load_fast(&cursor)))
+		return function;
+	const struct frame *top = cursor.top;
+	uint64_t identity = function;
+	if (likely(slot < top->slot)) {
+		if (unlikely(slot < local.stubs.floor || !(thunk = thunk_find(*return_slot))))
+			return function;
+	} else {
+		if (slot != top->slot || !is_thunk_address(*return_slot) || top->tail_calls >= MAX_TAIL_CALLS)
+			return function;
+		identity |= (top->tail_calls + 1ULL) << TAIL_CALLS_SHIFT;
 	}
-	return hook_enter_general(function, registers);
+	return likely(push(&cursor, function, slot, identity)) ? thunk : function;
 }
 
-void hook_leave(struct hook_registers *registers)
+FAST_HOOK bool hook_leave(uintptr_t slot)
 {
-	uint64_t stamp = 0;
+	// A run of tail calls ends at one moment.
+	uint64_t stamp = clock_fast_stamp();
 	struct cursor cursor;
-	while (likely(cursor_load_fast(&cursor) &&
-		      cursor.top->slot == (uintptr_t)&registers->return_address && !cursor.top->flags)) {
+	while (likely(cursor_load_fast(&cursor) && cursor.top->slot == slot && !cursor.top->flags)) {
 		bool is_last = !cursor.top->tail_calls;
-		// A run of tail calls ends at one moment.
-		stamp = stamp ? stamp : clock_fast_stamp();
 		if (unlikely(!pop(&cursor, stamp)))
-			break;
+			return false;
 		if (likely(is_last))
-			return;
+			return true;
 	}
-	hook_leave_general(registers);
+	return false;
 }
 
 void __cyg_profile_func_enter(void *address, void *caller)
@@ -91,7 +89,7 @@ void __cyg_profile_func_enter(void *address, void *caller)
 	struct cursor cursor;
 	if (likely(entry && entry <= EVENT_CODE_MASK && cursor_load_fast(&cursor) &&
 		   slot < cursor.top->slot && slot >= local.stubs.floor)) {
-		if (likely(push(&cursor, entry, slot + 1, 0)))
+		if (likely(push(&cursor, entry, slot + 1, entry)))
 			return;
 		// A filtered call needs no frame where its exit cannot be taken for the top frame's.
 		if (!cursor.top->filter.depth_left && slot + 1 < cursor.top->slot &&

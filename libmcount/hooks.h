@@ -4,10 +4,12 @@
 #include "libmcount/system.h"
 #include "runtime/registers.h"
 
-// The entry hooks give the thunk to go through, or 0 to run the function as it was called.
-uintptr_t hook_enter(uint32_t function, struct hook_registers *registers);
+// The entry hooks give the thunk to go through, or 0 to run the function as it was called. The fast one
+// may give `function` back instead, to pass the call on. `slot` holds the return address.
+FAST_HOOK uintptr_t hook_enter(uint32_t function, const uintptr_t *slot);
 uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers);
-void hook_leave(struct hook_registers *registers);
+// False passes the return on.
+FAST_HOOK bool hook_leave(uintptr_t slot);
 void hook_leave_general(struct hook_registers *registers);
 
 // For -finstrument-functions. `slot` holds the hook's own return address; `caller` is the function's.

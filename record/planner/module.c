@@ -211,7 +211,7 @@ void module_store(const struct module *module, struct store *store)
 	g_autoptr(GString) strings = block_strings_create();
 	g_autoptr(GHashTable) offsets = g_hash_table_new(g_str_hash, g_str_equal);
 	struct module_record record = { .id = module->id,
-					.first_function = module->first_function,
+					.first_function = MAX(module->first_function, FIRST_FUNCTION),
 					.path = block_strings_add(strings, module->facts->path),
 					.build_id = block_strings_add(strings, module->facts->build_id),
 					.types = block_strings_add(

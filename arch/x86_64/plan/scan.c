@@ -6,6 +6,7 @@
 
 #define DWARF_RBP 6
 #define DWARF_RSP 7
+#define REGISTER_RBP 5
 #define WORD 8
 // A function with more candidate loads than this uses its frame address for something else.
 #define MAX_WALK_LOADS 16
@@ -154,7 +155,8 @@ static void scan_stack_operand(struct scan *scan, struct place *place)
 	if (instruction->base == BASE_RSP && instruction->displacement < 0)
 		routine->flags |= ROUTINE_USES_RED_ZONE;
 	if (instruction->base == BASE_RBP && !instruction->displacement &&
-	    instruction->effect == EFFECT_LOAD && place->row.cfa_register == DWARF_RBP)
+	    instruction->effect == EFFECT_LOAD && instruction->reg != REGISTER_RBP &&
+	    place->row.cfa_register == DWARF_RBP)
 		place->reads_frame_pointer = true;
 	if (!names_return_slot(place))
 		return;
@@ -318,6 +320,8 @@ void scan_routine(struct scan *scan, struct routine *routine)
 
 	for (guint i = 0; place.has_indirect_jump && i < scan->tables->len; i++)
 		scan_jump_table(scan, routine, g_array_index(scan->tables, uint32_t, i));
-	if (place.reads_frame_pointer && scan->walks->len && scan->walks->len <= MAX_WALK_LOADS)
+	// An unwinder installs a new return address, and has to see the same frames in both of its passes.
+	if (place.reads_frame_pointer && !(routine->flags & ROUTINE_MOVES_RETURN) && scan->walks->len &&
+	    scan->walks->len <= MAX_WALK_LOADS)
 		note_frame_walk(scan, routine);
 }

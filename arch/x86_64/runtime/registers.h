@@ -3,9 +3,12 @@
 
 #include <stdint.h>
 
+// A fast hook calls nothing, and saves each register that it uses.
+#define FAST_HOOK __attribute__((no_caller_saved_registers))
+
 // The callee-saved registers and all vector registers are not here: they are still live.
 struct hook_registers {
-	uint64_t r11, r10, r9, r8, rdx, rcx, rax, rsi, rdi;
+	uint64_t r11, r10, r9, r8, rdx, rcx, rax, body, rsi, rdi;
 	// This is the program's own stack, so the words after it are the arguments passed there.
 	uint64_t return_address;
 };

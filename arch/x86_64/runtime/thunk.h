@@ -6,7 +6,9 @@
 // A thunk's return address is stored this far after it.
 #define THUNK_POOL_SIZE (THUNK_COUNT * THUNK_SIZE)
 // Where the entry trampoline leaves the function's body, below the stack pointer in the red zone.
-#define THUNK_BODY_SLOT 88
+#define THUNK_BODY_SLOT 32
+// Above every function id.
+#define THUNK_LOWEST_ADDRESS (1 << 24)
 #define THUNK_CALL_SIZE 4
 #define THUNK_PUSH_END 10
 

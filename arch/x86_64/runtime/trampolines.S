@@ -31,40 +31,66 @@
 	.endr
 .endm
 
-// A stub has pushed %rdi and %rsi, put the function id in %edi and the function's body in %rsi, and
-// jumped here. The hook gives a thunk, which calls the body in place of the caller, or 0.
-.macro enter_through hook
-	.cfi_adjust_cfa_offset 16
-	save rax, rcx, rdx, r8, r9, r10, r11, rsi
-	lea 8(%rsp), %rsi
-	call \hook
+// Takes down the four words above the return address and goes on as the hook's result in %rax says: to a
+// thunk, which calls the body in place of the caller, or for 0 to the body itself.
+.macro go_on
+	.cfi_remember_state
 	mov %rax, -8(%rsp)
 	test %rax, %rax
-	restore rsi, r11, r10, r9, r8, rdx, rcx, rax, rsi, rdi
+	mov (%rsp), %rax
+	mov 16(%rsp), %rsi
+	mov 24(%rsp), %rdi
 	jz 1f
-	.cfi_remember_state
-	lea 8(%rsp), %rsp
-	.cfi_adjust_cfa_offset -8
-	jmp *-THUNK_BODY_SLOT-8(%rsp)
+	add $40, %rsp
+	.cfi_adjust_cfa_offset -40
+	jmp *-48(%rsp)
+	.cfi_adjust_cfa_offset 40
+1:	add $32, %rsp
+	.cfi_adjust_cfa_offset -32
+	jmp *-THUNK_BODY_SLOT+8(%rsp)
 	.cfi_restore_state
-1:	jmp *-THUNK_BODY_SLOT+8(%rsp)
 .endm
 
+// A stub has pushed %rdi and %rsi, put the function id in %edi and the function's body in %rsi, and
+// jumped here. The fast hooks save the other registers themselves, and only those that they use.
 	.text
 function enter_trampoline
-	enter_through hook_enter
+	.cfi_adjust_cfa_offset 16
+	save rsi, rax
+	lea 32(%rsp), %rsi
+	call hook_enter
+	lea -1(%rax), %rdi
+	cmp $THUNK_LOWEST_ADDRESS, %rdi
+	jb 2f
+	go_on
+2:	mov %eax, %edi
+	jmp enter_general
 end enter_trampoline
 
 function enter_general_trampoline
-	enter_through hook_enter_general
+	.cfi_adjust_cfa_offset 16
+	save rsi, rax
+enter_general:
+	save rcx, rdx, r8, r9, r10, r11
+	mov %rsp, %rsi
+	call hook_enter_general
+	restore r11, r10, r9, r8, rdx, rcx
+	go_on
 end enter_general_trampoline
 
 // A thunk has pushed the real return address and jumped here.
 function leave_trampoline
-	save rdi, rsi, rax, rcx, rdx, r8, r9, r10, r11
-	mov %rsp, %rdi
+	save rdi, rax
+	lea 16(%rsp), %rdi
 	call hook_leave
-	restore r11, r10, r9, r8, rdx, rcx, rax, rsi, rdi
+	test %al, %al
+	restore rax, rdi
+	jz 1f
+	ret
+1:	save rdi, rsi, rsi, rax, rcx, rdx, r8, r9, r10, r11
+	mov %rsp, %rdi
+	call hook_leave_general
+	restore r11, r10, r9, r8, rdx, rcx, rax, rsi, rsi, rdi
 	ret
 end leave_trampoline
 
