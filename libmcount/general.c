@@ -28,17 +28,6 @@ enum outcome {
 	OUTCOME_PUSHED,
 };
 
-// Makes a commit indivisible where the kernel does not.
-static void unguard(const uint64_t *mask)
-{
-	if (unlikely(!has_restartable_sequences))
-		signals_restore(mask);
-}
-
-#define GUARD_COMMITS_IN_SCOPE()                                              \
-	__attribute__((cleanup(unguard), unused)) const uint64_t guard_mask = \
-		likely(has_restartable_sequences) ? 0 : signals_block()
-
 static const struct capture_step *steps_of(const struct site *site)
 {
 	return (const void *)((const char *)site + site->steps);

@@ -137,6 +137,17 @@ static inline bool cursor_commit(const struct cursor *cursor, const uint64_t *wo
 // Without restartable sequences, every hook has to run with signals blocked.
 extern INTERNAL bool has_restartable_sequences;
 
+// Makes a commit indivisible where the kernel does not.
+static inline void unguard(const uint64_t *mask)
+{
+	if (unlikely(!has_restartable_sequences))
+		signals_restore(mask);
+}
+
+#define GUARD_COMMITS_IN_SCOPE()                                              \
+	__attribute__((cleanup(unguard), unused)) const uint64_t guard_mask = \
+		likely(has_restartable_sequences) ? 0 : signals_block()
+
 void threads_start(uintptr_t main_stack_top);
 // Makes each thread of this process call thread_service() at its next event.
 void threads_call_attention(void);

@@ -21,6 +21,7 @@ enum record_clock {
 
 struct record_options {
 	GPtrArray *patches; // -P and -U together, because the later one wins. A -U item starts with '!'
+	GPtrArray *events;  // -E
 	GPtrArray *signals; // --signal
 	const char *library_path;
 	uint64_t buffer_size;

@@ -2,12 +2,21 @@
 
 #include <string.h>
 
+// Past this, the calls that hold events back are kept.
+#define MAX_HELD_EVENT_BYTES (64U << 20)
+
 struct open_call {
 	uint64_t start;
 	uint64_t threshold;
 	const struct filter_rule *rule;
 	uint32_t function;
 	uint32_t values_end; // its entry's values end here in `values`, and start where its caller's end
+	uint32_t events_start;
+};
+
+struct held_event {
+	uint64_t time;
+	uint64_t size;
 };
 
 struct held_values {
@@ -21,12 +30,14 @@ struct pruner {
 	uint32_t depth, capacity;
 	uint32_t written; // the entries of this many outermost calls are in the trace
 	GByteArray *values;
+	GByteArray *events; // inside the calls that are held back
 };
 
 struct pruner *pruner_create(const struct prune_settings *settings)
 {
 	struct pruner *pruner = g_new(struct pruner, 1);
 	*pruner = (struct pruner){ .settings = settings, .capacity = 16, .values = g_byte_array_new() };
+	pruner->events = g_byte_array_new();
 	pruner->calls = g_new0(struct open_call, pruner->capacity);
 	return pruner;
 }
@@ -37,6 +48,7 @@ void pruner_destroy(struct pruner *pruner)
 		return;
 	g_free(pruner->calls);
 	g_byte_array_unref(pruner->values);
+	g_byte_array_unref(pruner->events);
 	g_free(pruner);
 }
 
@@ -50,8 +62,12 @@ static void push(struct pruner *pruner, uint64_t time, uint32_t function)
 	struct open_call *call = &pruner->calls[pruner->depth];
 	const struct filter_rule *rule = settings->rule_of(settings->context, function);
 	uint64_t inherited = pruner->depth > 1 ? call[-1].threshold : settings->threshold;
-	*call = (struct open_call){ time, filter_threshold(rule, inherited), rule, function,
-				    pruner->values->len };
+	*call = (struct open_call){ time,
+				    filter_threshold(rule, inherited),
+				    rule,
+				    function,
+				    pruner->values->len,
+				    pruner->events->len };
 }
 
 static void write_values(const struct pruner *pruner, struct packer *packer, uint64_t time, uint32_t start,
@@ -64,13 +80,26 @@ static void write_values(const struct pruner *pruner, struct packer *packer, uin
 	}
 }
 
+static void write_events(const struct pruner *pruner, struct packer *packer, uint32_t start, uint32_t end)
+{
+	for (struct held_event held; start < end; start += sizeof(held) + held.size) {
+		memcpy(&held, pruner->events->data + start, sizeof(held));
+		packer_add_payload(packer, held.time, OP_EVENT, pruner->events->data + start + sizeof(held),
+				   held.size);
+	}
+}
+
 void pruner_release(struct pruner *pruner, struct packer *packer)
 {
 	while (pruner->written < pruner->depth) {
 		const struct open_call *call = &pruner->calls[++pruner->written];
 		write_values(pruner, packer, call->start, call[-1].values_end, call->values_end);
 		packer_add(packer, call->start, call->function);
+		write_events(pruner, packer, call->events_start,
+			     pruner->written < pruner->depth ? call[1].events_start : pruner->events->len);
 	}
+	if (pruner->events->len)
+		g_byte_array_set_size(pruner->events, 0);
 }
 
 static bool is_kept(const struct pruner *pruner, uint64_t time)
@@ -78,6 +107,13 @@ static bool is_kept(const struct pruner *pruner, uint64_t time)
 	const struct open_call *call = &pruner->calls[pruner->depth];
 	return pruner->written == pruner->depth ||
 	       filter_leave(call->rule, pruner->settings->callers_only, call->threshold, time - call->start);
+}
+
+static void drop_events(struct pruner *pruner)
+{
+	uint32_t start = pruner->calls[pruner->depth].events_start;
+	if (pruner->events->len > start)
+		g_byte_array_set_size(pruner->events, start);
 }
 
 void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uint32_t code)
@@ -95,6 +131,7 @@ void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uin
 		packer_add(packer, time, code);
 		pruner->written--;
 	}
+	drop_events(pruner);
 	uint32_t values_end = pruner->calls[--pruner->depth].values_end;
 	if (pruner->values->len != values_end)
 		g_byte_array_set_size(pruner->values, values_end);
@@ -105,6 +142,19 @@ void pruner_add_values(struct pruner *pruner, enum op op, const void *payload, s
 	struct held_values held = { op, size };
 	g_byte_array_append(pruner->values, (const void *)&held, sizeof(held));
 	g_byte_array_append(pruner->values, payload, size);
+}
+
+void pruner_add_event(struct pruner *pruner, struct packer *packer, uint64_t time, const void *payload,
+		      size_t size)
+{
+	if (is_kept(pruner, time) || pruner->events->len > MAX_HELD_EVENT_BYTES) {
+		pruner_release(pruner, packer);
+		packer_add_payload(packer, time, OP_EVENT, payload, size);
+		return;
+	}
+	struct held_event held = { time, size };
+	g_byte_array_append(pruner->events, (const void *)&held, sizeof(held));
+	g_byte_array_append(pruner->events, payload, size);
 }
 
 void pruner_follow(struct pruner *pruner, const struct frames *stack)
@@ -118,7 +168,7 @@ void pruner_follow(struct pruner *pruner, const struct frames *stack)
 
 void pruner_finish(struct pruner *pruner, struct packer *packer, uint64_t time)
 {
-	while (!is_kept(pruner, time))
-		pruner->depth--;
+	for (; !is_kept(pruner, time); pruner->depth--)
+		drop_events(pruner);
 	pruner_release(pruner, packer);
 }

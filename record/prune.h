@@ -21,6 +21,9 @@ void pruner_destroy(struct pruner *pruner);
 void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uint32_t code);
 // Values, which share the fate of the entry or exit that follows.
 void pruner_add_values(struct pruner *pruner, enum op op, const void *payload, size_t size);
+// An OP_EVENT, which shares the fate of the call that it is in.
+void pruner_add_event(struct pruner *pruner, struct packer *packer, uint64_t time, const void *payload,
+		      size_t size);
 // Writes every entry that is held back, as before any other kind of event.
 void pruner_release(struct pruner *pruner, struct packer *packer);
 // Takes over the stack after a change that was no entry or exit.

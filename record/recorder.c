@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "record/events/registry.h"
 #include "record/launch.h"
 #include "record/program.h"
 #include "record/requests.h"
@@ -28,6 +29,7 @@ struct recorder {
 	struct planner *planner;
 	struct segment *segment;
 	struct store *store;
+	struct event_registry *event_types;
 	struct ticker *ticker;
 	struct prune_settings pruning;
 	struct stream_settings streams;
@@ -42,6 +44,7 @@ static void recorder_clear(struct recorder *recorder)
 	drain_destroy(recorder->drain);
 	ticker_destroy(recorder->ticker);
 	segment_destroy(recorder->segment);
+	event_registry_destroy(recorder->event_types);
 	store_destroy(recorder->store);
 	planner_destroy(recorder->planner);
 	info_clear(&recorder->info);
@@ -115,6 +118,7 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 		err = store_create(job->directory, job->options->max_size, &recorder->info, &recorder->store);
 	if (err)
 		return err;
+	recorder->event_types = event_registry_create(recorder->store);
 	planner_connect(recorder->planner, recorder->segment, recorder->store);
 	start_draining(recorder);
 	if ((err = launch_start(job, recorder->path, recorder->preload, recorder->segment,

@@ -171,6 +171,10 @@ static bool add_payload(struct stream *stream, const uint64_t *record, size_t si
 		change_stack(stream, advance(task, time), op, payload);
 	else if (op == OP_WAIT && size == sizeof(uint64_t))
 		add_wait(stream, time, clock_time(line, record[2]));
+	else if (op == OP_EVENT && task->pruner)
+		pruner_add_event(task->pruner, stream->packer, advance(task, time), payload, size);
+	else if (op == OP_EVENT)
+		packer_add_payload(stream->packer, time, op, payload, size);
 	else if (op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
 		return false;
 	else if (task->pruner)

@@ -23,6 +23,7 @@ enum block_type {
 	BLOCK_MAPPING,
 	BLOCK_TASK,
 	BLOCK_CHUNK,
+	BLOCK_EVENT,
 };
 
 enum block_flag {
@@ -153,6 +154,41 @@ struct task_record {
 	uint32_t flags;
 	uint32_t name;
 	uint32_t reserved;
+};
+
+// A kind of event, which OP_EVENT names by its id. The block's third section is field_record[].
+#define SECTION_FIELDS 2
+
+struct event_record {
+	uint32_t id;
+	uint32_t provider;
+	uint32_t name;
+	uint32_t format; // as the program wrote it
+};
+
+enum event_field_kind {
+	EVENT_FIELD_SIGNED,
+	EVENT_FIELD_UNSIGNED,
+	EVENT_FIELD_HEX,
+	EVENT_FIELD_OCTAL,
+	EVENT_FIELD_CHAR,
+	EVENT_FIELD_FLOAT, // IEEE 754
+	EVENT_FIELD_KIND_COUNT
+};
+
+enum event_field_flag {
+	EVENT_FIELD_BIG_ENDIAN = 1 << 0,
+	EVENT_FIELD_SEQUENCE =
+		1 << 1, // a uint16_t size in bytes, then the elements. Of EVENT_FIELD_CHAR: a string
+};
+
+// Fields follow the event's id in order, each at the next multiple of its alignment.
+struct field_record {
+	uint32_t name;
+	uint8_t kind;
+	uint8_t size; // of the number, or of each element: 1, 2, 4 or 8
+	uint8_t alignment;
+	uint8_t flags;
 };
 
 // A chunk is a run of one task's events, in columns.

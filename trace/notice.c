@@ -78,6 +78,11 @@ const char *notice_name(struct trace *trace, uint32_t id)
 	return store_string(trace, made_up);
 }
 
+const struct event_type *notice_type(const struct trace *trace, uint32_t id)
+{
+	return g_hash_table_lookup(trace->event_types, GUINT_TO_POINTER(id));
+}
+
 static void append_counters(const struct notice_def *def, const struct notice *notice, bool signs,
 			    GString *text)
 {
@@ -111,6 +116,11 @@ static void append_variable(struct trace *trace, const struct notice *notice, GS
 
 void notice_append_fields(struct trace *trace, const struct notice *notice, bool signs, GString *text)
 {
+	const struct event_type *type = notice_type(trace, notice->id);
+	if (type) {
+		event_fields_append(type, notice->data, notice->size, text);
+		return;
+	}
 	const struct notice_def *def = find_def(notice->id);
 	if (!def || !notice->size)
 		return;

@@ -1,6 +1,7 @@
 // Events that are a point in time. The ids are uftrace's, in both formats.
 #pragma once
 
+#include "trace/event_type.h"
 #include "trace/trace.h"
 
 enum notice_id {
@@ -26,7 +27,7 @@ enum notice_id {
 	NOTICE_PREEMPTED,
 
 	NOTICE_INVERTED_TIME = 300001, // made up by the reader
-	NOTICE_FIRST_USER = 1000000,   // named in events.txt
+	NOTICE_FIRST_USER = 1000000,   // in a BLOCK_EVENT, or named in events.txt
 	NOTICE_EXTERNAL = 2000000,     // a line of extern.dat
 };
 
@@ -39,5 +40,7 @@ struct notice {
 };
 
 const char *notice_name(struct trace *trace, uint32_t id);
+// NULL unless the recording describes it.
+const struct event_type *notice_type(const struct trace *trace, uint32_t id);
 // Appends "key=value key=value" as raw text, or nothing. Differences get a '+' if `signs` is set.
 void notice_append_fields(struct trace *trace, const struct notice *notice, bool signs, GString *text);

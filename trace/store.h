@@ -49,6 +49,7 @@ struct trace {
 	GStringChunk *strings;
 	GHashTable *unknown_addresses; // to function ids
 	GHashTable *notice_names;      // by id
+	GHashTable *event_types;       // by id
 	GPtrArray *values;             // by function: its value lists, once parsed
 	GHashTable *value_types;       // by module
 	bool expand_structs;

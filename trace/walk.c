@@ -144,10 +144,13 @@ static bool notice_event(struct walker *walker, const struct step *step)
 {
 	const struct filter_options *options = &walker->plan->options;
 	struct event_details details = { 0 };
-	if (step->value < sizeof(details.notice) || options->no_event ||
-	    (walker->public.top == walker->public.root && !options->event_full))
+	if (step->value < sizeof(details.notice) || options->no_event)
 		return false;
 	step_read(step, &details.notice);
+	// An event that was asked for by name may be all that a thread has.
+	if (walker->public.top == walker->public.root && !options->event_full &&
+	    !notice_type(walker->plan->trace, details.notice))
+		return false;
 	details.data = (const uint8_t *)step_payload(step) + sizeof(details.notice);
 	details.size = step->value - sizeof(details.notice);
 	return point_event(walker, EVENT_NOTICE, step->time, details);

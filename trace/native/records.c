@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "trace/notice.h"
+
 #define MAX_FUNCTION_GAP (1U << 21)
 #define MAX_FUNCTIONS (1U << 26)
 #define MAX_IDS (1U << 22)
@@ -116,6 +118,29 @@ static bool load_task(struct trace *trace, const struct block *block)
 	return true;
 }
 
+static bool load_event_type(struct trace *trace, const struct block *block)
+{
+	const struct event_record *record = record_of(block, sizeof(*record));
+	const struct field_record *records = (const void *)block->sections[SECTION_FIELDS].bytes;
+	uint32_t count = block->sections[SECTION_FIELDS].size / sizeof(*records);
+	if (!record || record->id < NOTICE_FIRST_USER || record->id >= NOTICE_EXTERNAL)
+		return false;
+	struct event_field *fields = store_keep(trace, g_new(struct event_field, count));
+	for (uint32_t i = 0; i < count; i++) {
+		fields[i] = (struct event_field){ string_at(block, records[i].name), records[i].kind,
+						  records[i].size, records[i].alignment, records[i].flags };
+		if (!event_field_is_valid(&fields[i]))
+			return false;
+	}
+	struct event_type *type = store_keep(trace, g_new(struct event_type, 1));
+	*type = (struct event_type){ string_at(block, record->provider), string_at(block, record->name),
+				     string_at(block, record->format), fields, count };
+	g_hash_table_insert(trace->event_types, GUINT_TO_POINTER(record->id), type);
+	g_hash_table_insert(trace->notice_names, GUINT_TO_POINTER(record->id),
+			    store_keep(trace, g_strconcat(type->provider, ":", type->name, NULL)));
+	return true;
+}
+
 bool records_load(struct trace *trace, struct block *block)
 {
 	g_autofree uint8_t *memory = block->memory;
@@ -123,6 +148,9 @@ bool records_load(struct trace *trace, struct block *block)
 	case BLOCK_MODULE:
 		store_keep(trace, g_steal_pointer(&memory));
 		return load_module(trace, block);
+	case BLOCK_EVENT:
+		store_keep(trace, g_steal_pointer(&memory));
+		return load_event_type(trace, block);
 	case BLOCK_SESSION:
 		return load_session(trace, block);
 	case BLOCK_MAPPING:
