@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "trace/profile/meter.h"
 #include "utils/log.h"
 
 #define NOTABLE_OVERHEAD 0.1

@@ -1,6 +1,9 @@
 #include "trace/profile/call_tree.h"
 
-#define FIRST_LINK_BITS 10
+#include "trace/profile/meter.h"
+
+#define FIRST_CAPACITY 256
+#define SPARSE_LINKS (1U << 18)
 
 // Looked up once for every call, which is why this is not a GHashTable. Open addressing; at most half full.
 struct child_link {
@@ -35,8 +38,10 @@ static void grow(struct call_tree *tree)
 {
 	if (tree->capacity > FRAME_TAG_MASK)
 		g_error("more than %u distinct call paths; narrow them with -D or -t", FRAME_TAG_MASK);
-	tree->link_shift--;
-	tree->capacity = link_count(tree) / 2;
+	tree->capacity = MAX(2 * tree->capacity, FIRST_CAPACITY);
+	// A collision costs a mispredicted branch, so the table stays nearly empty while that is cheap.
+	size_t links = MAX(2UL * tree->capacity, MIN(16UL * tree->capacity, SPARSE_LINKS));
+	tree->link_shift = 64 - __builtin_ctzl(links);
 	tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
 	g_free(tree->links);
 	tree->links = g_new0(struct child_link, link_count(tree));
@@ -64,7 +69,6 @@ static uint32_t add_node(struct call_tree *tree, uint32_t parent, GQuark name, u
 struct call_tree *call_tree_create(void)
 {
 	struct call_tree *tree = g_new0(struct call_tree, 1);
-	tree->link_shift = 64 - FIRST_LINK_BITS + 1;
 	grow(tree);
 	tree->nodes[tree->count++] = (struct call_node){ 0 };
 	return tree;
@@ -174,6 +178,7 @@ struct call_tree *call_tree_merge_nodes(const struct call_tree *source, const GA
 
 struct collector {
 	struct trace *trace;
+	const struct walk *walk;
 	struct call_tree *tree;
 	struct meter meter;
 	bool one_root;
@@ -212,18 +217,17 @@ static GQuark name_of(struct collector *collector, uint32_t function)
 	return collector->names[function];
 }
 
-static uint32_t find_or_add_child(struct collector *collector, const struct walk *walk, uint32_t parent,
-				  uint32_t function)
+static uint32_t find_or_add_child(struct collector *collector, uint32_t parent, uint32_t function)
 {
 	if (parent == NO_NODE)
-		parent = root_of(collector, walk_task(walk)->session);
+		parent = root_of(collector, walk_task(collector->walk)->session);
 	GQuark name = name_of(collector, function);
 	uint32_t child = call_tree_find_child(collector->tree, parent, name);
 	return child != NO_NODE ? child : add_node(collector->tree, parent, name, function);
 }
 
-static inline uint32_t child_of(struct collector *collector, const struct walk *walk,
-				const struct frame *caller, uint32_t function, uint64_t time)
+BURST_INLINE uint32_t child_of(struct collector *collector, const struct frame *caller, uint32_t function,
+			       uint64_t time)
 {
 	struct call_tree *tree = collector->tree;
 	uint32_t parent = caller->word & FRAME_TAG_MASK;
@@ -231,29 +235,39 @@ static inline uint32_t child_of(struct collector *collector, const struct walk *
 	if (G_LIKELY(function < collector->name_count))
 		child = find_link(tree, parent, collector->names[function])->child;
 	if (G_UNLIKELY(child == NO_NODE))
-		child = find_or_add_child(collector, walk, parent, function);
+		child = find_or_add_child(collector, parent, function);
 	if (G_UNLIKELY(time < tree->nodes[child].order))
 		tree->nodes[child].order = time;
 	return child;
 }
 
+BURST_INLINE void on_enter(void *collector, struct event *event)
+{
+	event->frame->word = child_of(collector, event->frame - 1, event->function, event->time);
+}
+
+BURST_INLINE void on_leave(void *context, struct event *event)
+{
+	struct collector *collector = context;
+	if (G_UNLIKELY(event->flags & EVENT_INHERITED))
+		event->flags |= EVENT_UNCOUNTED;
+	meter_add(&collector->meter, event,
+		  &collector->tree->nodes[event->frame->word & FRAME_TAG_MASK].stats);
+}
+
 static void read_events(struct collector *collector, struct walk *walk)
 {
-	struct call_tree *tree = collector->tree;
 	struct event event;
 	while (walk_next(walk, &event)) {
 		if (event.kind == EVENT_ENTER) {
-			event.frame->word =
-				child_of(collector, walk, event.frame - 1, event.function, event.time);
-		} else if (G_LIKELY(event.kind == EVENT_LEAVE)) {
-			struct call_stats *stats = &tree->nodes[event.frame->word & FRAME_TAG_MASK].stats;
-			if (G_UNLIKELY(event.flags & EVENT_INHERITED))
-				event.flags |= EVENT_UNCOUNTED;
-			meter_add(&collector->meter, &event, stats);
+			on_enter(collector, &event);
+		} else if (event.kind == EVENT_LEAVE) {
+			on_leave(collector, &event);
 		} else if (event.kind == EVENT_COUNT) {
-			uint32_t node = child_of(collector, walk, event.frame, event.function, event.time);
-			tree->nodes[node].stats.counted += event.details->count;
+			uint32_t node = child_of(collector, event.frame, event.function, event.time);
+			collector->tree->nodes[node].stats.counted += event.details->count;
 		}
+		walk_burst(walk, on_enter, on_leave, collector);
 	}
 }
 
@@ -280,6 +294,7 @@ struct error *call_tree_collect(struct trace *trace, const struct filter_options
 	g_autoptr(GHashTable) roots = g_hash_table_new(NULL, NULL);
 	struct collector collector = {
 		.trace = trace,
+		.walk = walk,
 		.tree = call_tree_create(),
 		.meter = meter_for(trace, flags & ~CALL_TREE_ONE_ROOT),
 		.one_root = flags & CALL_TREE_ONE_ROOT,

@@ -1,11 +1,14 @@
 #include "trace/profile/profile.h"
 
+#include "trace/profile/meter.h"
+
 // To tell a recursive call, each function counts its open calls. The count belongs to one task at a
 // time; those of other tasks wait in `parked`.
 struct slot {
 	struct call_stats stats;
 	uint32_t open_calls;
 	uint32_t task;
+	uint64_t padding; // to a power of two, for quick indexing
 };
 
 struct profiler {
@@ -68,38 +71,59 @@ static struct slot *claim_slot(struct profiler *profiler, uint32_t function, uin
 	return slot;
 }
 
-static inline struct slot *slot_of(struct profiler *profiler, const struct walk *walk, uint32_t function)
+// What every event needs, in a local variable so that it can stay in registers.
+struct reader {
+	struct profiler *profiler;
+	struct meter meter;
+	struct slot *slots;
+	uint32_t slot_count;
+	uint32_t task;
+};
+
+BURST_INLINE struct slot *slot_of(struct reader *reader, uint32_t function)
 {
-	uint32_t task = walk_task(walk)->id;
-	if (G_LIKELY(function < profiler->slot_count && profiler->slots[function].task == task))
-		return &profiler->slots[function];
-	return claim_slot(profiler, function, task);
+	if (G_LIKELY(function < reader->slot_count && reader->slots[function].task == reader->task))
+		return &reader->slots[function];
+	struct slot *slot = claim_slot(reader->profiler, function, reader->task);
+	reader->slots = reader->profiler->slots;
+	reader->slot_count = reader->profiler->slot_count;
+	return slot;
 }
 
-static void switch_fiber(struct profiler *profiler, const struct walk *walk, struct event event)
+BURST_INLINE void on_enter(void *reader, struct event *event)
 {
-	for (uint64_t i = 0; i < event.details->count; i++)
-		slot_of(profiler, walk, (event.frame - i)->function)->open_calls +=
-			event.kind == EVENT_RESUME ? 1 : -1;
+	slot_of(reader, event->function)->open_calls++;
+}
+
+BURST_INLINE void on_leave(void *context, struct event *event)
+{
+	struct reader *reader = context;
+	struct slot *slot = slot_of(reader, event->function);
+	int64_t total = meter_add(&reader->meter, event, &slot->stats);
+	if (--slot->open_calls)
+		slot->stats.nested += total;
 }
 
 bool profiler_read(struct profiler *profiler, struct walk *walk)
 {
+	struct reader reader = { profiler, profiler->meter, profiler->slots, profiler->slot_count, 0 };
 	struct event event;
 	while (walk_next(walk, &event)) {
-		if (event.kind == EVENT_ENTER) {
-			slot_of(profiler, walk, event.function)->open_calls++;
-		} else if (G_LIKELY(event.kind == EVENT_LEAVE)) {
-			struct slot *slot = slot_of(profiler, walk, event.function);
-			int64_t total = meter_add(&profiler->meter, &event, &slot->stats);
-			slot->stats.nested += --slot->open_calls ? total : 0;
-		} else if (event.kind == EVENT_COUNT) {
-			slot_of(profiler, walk, event.function)->stats.counted += event.details->count;
-		} else if (event.kind == EVENT_SUSPEND || event.kind == EVENT_RESUME) {
-			switch_fiber(profiler, walk, event);
-		} else if (event.kind == EVENT_IDLE) {
+		if (event.kind == EVENT_IDLE)
 			return true;
+		reader.task = walk_task(walk)->id;
+		if (event.kind == EVENT_ENTER) {
+			on_enter(&reader, &event);
+		} else if (event.kind == EVENT_LEAVE) {
+			on_leave(&reader, &event);
+		} else if (event.kind == EVENT_COUNT) {
+			slot_of(&reader, event.function)->stats.counted += event.details->count;
+		} else if (event.kind == EVENT_SUSPEND || event.kind == EVENT_RESUME) {
+			for (uint64_t i = 0; i < event.details->count; i++)
+				slot_of(&reader, (event.frame - i)->function)->open_calls +=
+					event.kind == EVENT_RESUME ? 1 : -1;
 		}
+		walk_burst(walk, on_enter, on_leave, &reader);
 	}
 	return false;
 }

@@ -48,37 +48,10 @@ static inline uint64_t stats_self(const struct call_stats *stats)
 	return time_at_least_zero(stats->self);
 }
 
+void time_spread_merge(struct time_spread *spread, const struct time_spread *other);
+void stats_add_spread(struct call_stats *stats); // an empty one
 void stats_merge(struct call_stats *stats, const struct call_stats *other);
 void stats_clear(struct call_stats *stats);
-
-// A collector keeps a small number of its own in the low bits of each frame's word. The bits above count
-// the calls made so far below that frame, when compensating.
-#define FRAME_TAG_BITS 28
-#define FRAME_TAG_MASK ((1U << FRAME_TAG_BITS) - 1)
-
-// Turns LEAVE events into statistics.
-struct meter {
-	unsigned flags;      // enum stats_flag
-	uint64_t inside_ps;  // the part of one call's hooks that falls in its own duration
-	uint64_t outside_ps; // the part that falls in its caller
-};
-
-struct meter meter_for(const struct trace *trace, unsigned flags);
-int64_t meter_add_in_detail(const struct meter *meter, const struct event *leave, struct call_stats *stats);
-
-// Returns the call's total time. Every LEAVE of a walk has to come through here.
-static inline __attribute__((always_inline)) int64_t
-meter_add(const struct meter *meter, const struct event *leave, struct call_stats *stats)
-{
-	if (G_UNLIKELY(meter->flags)) {
-		struct event copy = *leave; // so that the caller's can stay in registers
-		return meter_add_in_detail(meter, &copy, stats);
-	}
-	stats->calls += !(leave->flags & EVENT_UNCOUNTED);
-	stats->total += leave->duration;
-	stats->self += event_self_time(leave);
-	return leave->duration;
-}
 
 // The whole of a walk, for judging how far its times can be trusted.
 struct profile_totals {

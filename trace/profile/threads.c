@@ -1,5 +1,7 @@
 #include "trace/profile/threads.h"
 
+#include "trace/profile/meter.h"
+
 struct thread_sums {
 	struct call_stats on_cpu, off_cpu;
 	uint64_t first_time, last_time;
