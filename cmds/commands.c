@@ -4,6 +4,8 @@
 const struct command commands[] = {
 	{ "record", CMD_RECORD, command_record, "Run a program and save its calls", ARGUMENTS_PROGRAM,
 	  "PROGRAM [ARG...]" },
+	{ "replay", CMD_REPLAY, command_replay, "Show the calls in the order they happened", ARGUMENTS_NONE,
+	  NULL },
 	{ "report", CMD_REPORT, command_report, "Show the time and calls of each function", ARGUMENTS_NONE,
 	  NULL },
 	{ "graph", CMD_GRAPH, command_graph, "Show the calls merged into a tree", ARGUMENTS_ONE, "[FUNC]" },

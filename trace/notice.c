@@ -83,6 +83,15 @@ const struct event_type *notice_type(const struct trace *trace, uint32_t id)
 	return g_hash_table_lookup(trace->event_types, GUINT_TO_POINTER(id));
 }
 
+const char *off_cpu_edge_name(uint32_t function, bool is_end)
+{
+	if (function == FUNCTION_WAIT)
+		return is_end ? "uftrace:wait-end" : "uftrace:wait-begin";
+	if (is_end)
+		return find_def(NOTICE_SCHED_IN)->name;
+	return find_def(function == FUNCTION_PREEMPTED ? NOTICE_PREEMPTED : NOTICE_SCHED_OUT)->name;
+}
+
 static void append_counters(const struct notice_def *def, const struct notice *notice, bool signs,
 			    GString *text)
 {

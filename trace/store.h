@@ -52,6 +52,7 @@ struct trace {
 	GHashTable *event_types;       // by id
 	GPtrArray *values;             // by function: its value lists, once parsed
 	GHashTable *value_types;       // by module
+	GHashTable *line_tables;       // by module; NULL until a call site is shown
 	bool expand_structs;
 	GArray *external;      // of struct side_event
 	struct native *native; // one of these two is set

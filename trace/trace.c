@@ -75,6 +75,7 @@ void trace_destroy(struct trace *trace)
 	native_destroy(trace->native);
 	legacy_destroy(trace->legacy);
 	g_hash_table_unref(trace->value_types);
+	g_clear_pointer(&trace->line_tables, g_hash_table_unref);
 	g_ptr_array_unref(trace->values);
 	g_array_unref(trace->external);
 	g_hash_table_unref(trace->notice_names);

@@ -226,7 +226,9 @@ static bool close_abandoned_fiber(struct walker *walker)
 	if (!fiber)
 		return false;
 	lanes_inject(walker, fiber->lane, &(struct steps){ 0 });
-	return restore_fiber(walker, fiber, fiber->lane->end_time);
+	restore_fiber(walker, fiber, fiber->lane->end_time);
+	walker->event.flags = EVENT_UNSEEN;
+	return true;
 }
 
 static bool is_waiting_for_data(const struct walker *walker)

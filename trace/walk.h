@@ -16,7 +16,7 @@ enum event_kind {
 	EVENT_LEAVE,
 	EVENT_ENTER,
 	EVENT_SUSPEND, // the `count` frames that end at `frame` are set aside: another fiber runs
-	EVENT_RESUME,  // they are back, words and all, maybe on another task
+	EVENT_RESUME,  // they are back, words and all, maybe on another task. If UNSEEN, only to be closed
 	EVENT_NOTICE,  // a point in time: a marker, a counter reading, a line of extern.dat
 	EVENT_LOST,    // `count` calls were not recorded here
 	EVENT_COUNT,   // `count` calls of `function` were only counted; their time is in their callers

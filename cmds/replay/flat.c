@@ -1,0 +1,78 @@
+#include "cmds/replay/flat.h"
+
+#include "trace/notice.h"
+
+struct flat_printer {
+	struct trace *trace;
+	struct output *out;
+	uint64_t lines;
+	GPtrArray *names; // escaped, by function
+};
+
+static char *begin_line(struct flat_printer *printer, const char mark[3], uint32_t tid, size_t size)
+{
+	char *to = put_literal(output_reserve(printer->out, 2 * PUT_MAX + size), "[");
+	to = put_literal(put_uint(to, printer->lines++), "] ");
+	return put_uint(put_literal(put_bytes(to, mark, 3), " "), tid);
+}
+
+static void print_notice(struct flat_printer *printer, uint32_t tid, const char *name, uint64_t time)
+{
+	output_commit(printer->out, put_literal(begin_line(printer, "!!!", tid, 0), ": "));
+	output_name(printer->out, name);
+	char *to = put_literal(output_reserve(printer->out, 0), " time (");
+	output_commit(printer->out, put_literal(put_uint(to, time), ")\n"));
+}
+
+static const char *escaped_name(struct flat_printer *printer, uint32_t function)
+{
+	if (function >= printer->names->len)
+		g_ptr_array_set_size(printer->names, trace_function_count(printer->trace));
+	if (!printer->names->pdata[function])
+		printer->names->pdata[function] = escape_text(markup_escape(printer->out->markup),
+							      trace_function_name(printer->trace, function));
+	return printer->names->pdata[function];
+}
+
+static void print_call(struct flat_printer *printer, uint32_t tid, const struct event *event, int depth)
+{
+	bool is_exit = event->kind == EVENT_LEAVE;
+	if (event->flags & (is_exit ? EVENT_UNSEEN : EVENT_INHERITED))
+		return;
+	if (function_is_off_cpu(event->function)) {
+		print_notice(printer, tid, off_cpu_edge_name(event->function, is_exit), event->time);
+		return;
+	}
+	const char *name = escaped_name(printer, event->function);
+	size_t size = strlen(name);
+	char *to = put_literal(begin_line(printer, is_exit ? "<==" : "==>", tid, size), "/");
+	to = put_bytes(put_literal(put_uint(to, depth), ": ip ("), name, size);
+	to = put_uint(put_literal(to, "), time ("), event->time);
+	if (is_exit)
+		to = put_uint(put_literal(to, ":"), event->duration);
+	output_commit(printer->out, put_literal(to, ")\n"));
+}
+
+static void print_lost(struct flat_printer *printer, uint32_t tid, uint64_t count)
+{
+	char *to = put_literal(begin_line(printer, "XXX", tid, 0), ": lost ");
+	output_commit(printer->out, put_literal(put_uint(to, count), " records\n"));
+}
+
+void flat_print_walk(struct trace *trace, struct walk *walk, struct output *out)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	struct flat_printer printer = { .trace = trace, .out = out, .names = names };
+	output_char(out, '\n');
+	for (struct event event; !output_failed(out) && walk_next(walk, &event);) {
+		if (event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE)
+			print_call(&printer, walk_task(walk)->tid, &event, walk_depth(walk, &event));
+		else if (event.kind == EVENT_NOTICE)
+			print_notice(&printer, walk_task(walk)->tid,
+				     notice_name(trace, event.details->notice), event.time);
+		else if (event.kind == EVENT_LOST)
+			print_lost(&printer, walk_task(walk)->tid, event.details->count);
+		else if (event.kind == EVENT_IDLE)
+			output_flush(out);
+	}
+}

@@ -1,0 +1,390 @@
+#include "cmds/replay/printer.h"
+
+#include <inttypes.h>
+
+#include "cmds/replay/columns.h"
+#include "cmds/replay/labels.h"
+#include "cmds/replay/open_calls.h"
+#include "trace/notice.h"
+#include "trace/values.h"
+
+#define TID_TEXT_SIZE 16 // " [4294967295] | "
+
+struct thread_view {
+	char tid_text[TID_TEXT_SIZE + 1];
+	uint32_t tid_size; // 0 until it first appears
+	uint32_t indent;   // levels, for --column-view
+};
+
+struct held_entry {
+	const struct trace_task *task; // NULL if there is none
+	uint64_t time;
+	uint32_t function;
+	uint32_t depth;
+	bool has_details; // the two below apply
+	GString *arguments;
+	char *comment; // in place of the label's, or NULL
+};
+
+struct replay_printer {
+	const struct replay_options *options;
+	bool shows_source, shows_events;
+	struct trace *trace;
+	struct output *out;
+	struct columns columns;
+	struct labels labels;
+	struct open_calls open_calls;
+	struct held_entry held;
+	GString *scratch;
+
+	GArray *threads; // struct thread_view, by thread
+	uint32_t threads_seen;
+	const struct trace_task *task; // of the latest row
+	struct thread_view thread;
+};
+
+static void switch_task(struct replay_printer *printer, const struct trace_task *task)
+{
+	if (printer->options->task_newline && printer->task && printer->task->thread != task->thread) {
+		columns_print_blank(&printer->columns, printer->out);
+		output_char(printer->out, '\n');
+	}
+	if (task->thread >= printer->threads->len)
+		g_array_set_size(printer->threads, task->thread + 1);
+	struct thread_view *thread = &g_array_index(printer->threads, struct thread_view, task->thread);
+	if (!thread->tid_size) {
+		thread->tid_size =
+			g_snprintf(thread->tid_text, sizeof(thread->tid_text), " [%7u] | ", task->tid);
+		if (printer->options->column_view)
+			thread->indent = printer->threads_seen++ * printer->options->column_offset;
+	}
+	printer->task = task;
+	printer->thread = *thread;
+}
+
+// Prints the columns and the indentation, and returns room for `size` more bytes.
+static inline __attribute__((always_inline)) char *begin_row(struct replay_printer *printer, struct row row,
+							     size_t size)
+{
+	if (G_UNLIKELY(row.task != printer->task))
+		switch_task(printer, row.task);
+	struct output *out = printer->out;
+	size_t indent = 2 * ((size_t)row.depth + printer->thread.indent);
+	char *to;
+	if (G_LIKELY(printer->columns.are_default)) {
+		to = output_reserve(out, PUT_MAX + TID_TEXT_SIZE + indent + size);
+		to = put_duration(put_literal(to, " "), out->markup, row.duration);
+		memcpy(to, printer->thread.tid_text, TID_TEXT_SIZE);
+		to += printer->thread.tid_size;
+	} else {
+		struct row copy = row;
+		columns_print(&printer->columns, out, &copy);
+		to = output_reserve(out, indent + size);
+	}
+	memset(to, ' ', PUT_MAX);
+	if (G_UNLIKELY(indent > PUT_MAX))
+		memset(to, ' ', indent);
+	return to + indent;
+}
+
+static inline __attribute__((always_inline)) void print_plain_line(struct replay_printer *printer,
+								   struct row row, enum line_shape shape)
+{
+	struct piece line = labels_get(&printer->labels, row.function)->lines[shape];
+	output_commit(printer->out, put_piece(begin_row(printer, row, line.size), line));
+}
+
+static inline struct row held_row(const struct held_entry *held, uint64_t duration)
+{
+	return (struct row){ .task = held->task,
+			     .time = held->time,
+			     .duration = duration,
+			     .function = held->function,
+			     .depth = held->depth };
+}
+
+static void print_held_call(struct replay_printer *printer, const struct label *label)
+{
+	const GString *arguments = printer->held.arguments;
+	bool has_arguments = printer->held.has_details && arguments->len;
+	output_piece(printer->out, label->name);
+	if (!has_arguments && label->has_parentheses)
+		return;
+	output_char(printer->out, '(');
+	output_bytes(printer->out, arguments->str, has_arguments ? arguments->len : 0);
+	output_char(printer->out, ')');
+}
+
+// `retval` may be NULL.
+static void print_detailed_line(struct replay_printer *printer, struct row row, enum line_shape shape,
+				const GString *retval)
+{
+	struct output *out = printer->out;
+	const struct label *label = labels_get(&printer->labels, row.function);
+	output_commit(out, begin_row(printer, row, 0));
+	if (shape == LINE_CLOSING)
+		output_char(out, '}');
+	else
+		print_held_call(printer, label);
+	if (retval) {
+		output_text(out, " = ");
+		output_bytes(out, retval->str, retval->len);
+	}
+	if (shape == LINE_OPENING)
+		output_text(out, " {");
+	else if (retval || shape == LINE_WHOLE)
+		output_char(out, ';');
+
+	if (shape == LINE_CLOSING || !printer->held.has_details || !printer->held.comment) {
+		output_piece(out, label->comments[shape]);
+		return;
+	}
+	output_text(out, printer->held.comment);
+	output_char(out, '\n');
+}
+
+static inline __attribute__((always_inline)) void release_entry(struct replay_printer *printer)
+{
+	struct held_entry *held = &printer->held;
+	if (!held->task)
+		return;
+	if (G_UNLIKELY(held->has_details))
+		print_detailed_line(printer, held_row(held, 0), LINE_OPENING, NULL);
+	else
+		print_plain_line(printer, held_row(held, 0), LINE_OPENING);
+	held->task = NULL;
+}
+
+void replay_print_held_entry(struct replay_printer *printer)
+{
+	release_entry(printer);
+}
+
+static bool format_values(struct replay_printer *printer, const struct trace_task *task,
+			  const struct event *event, GString *text)
+{
+	enum markup markup = printer->out->markup;
+	g_string_truncate(text, 0);
+	return !printer->options->no_args && !function_is_off_cpu(event->function) &&
+	       trace_append_values(printer->trace, task, event, markup, markup_escape(markup), text);
+}
+
+static void print_backtrace(struct replay_printer *printer, const struct trace_task *task,
+			    const struct event *event)
+{
+	if (task != printer->task)
+		switch_task(printer, task);
+	for (uint32_t i = 0; i < event->details->backtrace_count; i++) {
+		struct row row = { .task = task,
+				   .time = event->time,
+				   .function = event->details->backtrace[i],
+				   .is_backtrace = true };
+		columns_print(&printer->columns, printer->out, &row);
+		g_string_printf(printer->scratch, "/* [%2u] %s */", i,
+				trace_function_name(printer->trace, row.function));
+		output_styled(printer->out, STYLE_GRAY, printer->scratch->str);
+		output_char(printer->out, '\n');
+	}
+}
+
+static void hold_details(struct replay_printer *printer, const struct trace_task *task, struct event event)
+{
+	struct held_entry *held = &printer->held;
+	print_backtrace(printer, task, &event);
+	format_values(printer, task, &event, held->arguments);
+	g_clear_pointer(&held->comment, g_free);
+	if (event.details->callsite && !printer->options->no_callsite)
+		held->comment = labels_callsite_comment(&printer->labels, task, &event);
+	held->has_details = !function_is_off_cpu(event.function);
+}
+
+static inline __attribute__((always_inline)) void print_entry(struct replay_printer *printer,
+							      const struct trace_task *task,
+							      const struct event *event, int depth)
+{
+	release_entry(printer);
+	if (G_UNLIKELY(event->flags & EVENT_INHERITED))
+		return;
+	struct held_entry *held = &printer->held;
+	held->task = task;
+	held->time = event->time;
+	held->function = event->function;
+	held->depth = depth;
+	held->has_details = false;
+	if (G_UNLIKELY(event->details))
+		hold_details(printer, task, *event);
+}
+
+static void print_unseen_exit(struct replay_printer *printer, const struct trace_task *task,
+			      struct event event, int depth)
+{
+	if (printer->held.task == task)
+		release_entry(printer);
+	if (event.flags & EVENT_UNFINISHED && !function_is_off_cpu(event.function))
+		open_calls_add(&printer->open_calls, task, depth, event.function);
+}
+
+static void print_detailed_exit(struct replay_printer *printer, struct row row, enum line_shape shape,
+				struct event event)
+{
+	bool has_retval = format_values(printer, row.task, &event, printer->scratch);
+	if (function_is_off_cpu(row.function))
+		print_plain_line(printer, row, shape);
+	else
+		print_detailed_line(printer, row, shape, has_retval ? printer->scratch : NULL);
+}
+
+static inline __attribute__((always_inline)) void print_exit(struct replay_printer *printer,
+							     const struct trace_task *task,
+							     const struct event *event, int depth)
+{
+	struct held_entry *held = &printer->held;
+	if (G_UNLIKELY(event->flags & EVENT_UNSEEN)) {
+		print_unseen_exit(printer, task, *event, depth);
+		return;
+	}
+	bool is_whole = held->task == task && !printer->options->no_merge;
+	if (!is_whole)
+		release_entry(printer);
+	struct row row = { .task = task,
+			   .time = is_whole ? held->time : event->time,
+			   .duration = event->duration,
+			   .function = event->function,
+			   .depth = depth };
+	enum line_shape shape = is_whole ? LINE_WHOLE : LINE_CLOSING;
+	if (G_UNLIKELY(event->details || (is_whole && held->has_details)))
+		print_detailed_exit(printer, row, shape, *event);
+	else
+		print_plain_line(printer, row, shape);
+	held->task = NULL;
+}
+
+static void describe_notice(struct replay_printer *printer, const struct trace_task *task,
+			    const struct event *event, GString *text)
+{
+	const struct event_details *details = event->details;
+	struct notice notice = { details->notice, details->size, details->data, event->time, task->session };
+	bool is_external = notice.id == NOTICE_EXTERNAL;
+	g_string_append(text, notice_name(printer->trace, notice.id));
+	size_t bare_size = text->len;
+	g_string_append(text, is_external ? ": " : " (");
+	size_t fields_start = text->len;
+	notice_append_fields(printer->trace, &notice, true, text);
+	if (!is_external && text->len == fields_start)
+		g_string_truncate(text, bare_size);
+	else if (!is_external)
+		g_string_append_c(text, ')');
+}
+
+// Returns STYLE_NONE if the event has no row.
+static enum style describe_point(struct replay_printer *printer, const struct trace_task *task,
+				 const struct event *event, GString *text)
+{
+	switch (event->kind) {
+	case EVENT_NOTICE:
+		describe_notice(printer, task, event, text);
+		return event->details->notice == NOTICE_INVERTED_TIME ? STYLE_RED : STYLE_GREEN;
+	case EVENT_LOST:
+		g_string_append_printf(text, "LOST %" PRIu64 " records!!", event->details->count);
+		return STYLE_RED;
+	case EVENT_COUNT:
+		g_string_append_printf(text, "%s: %" PRIu64 " calls counted, not timed",
+				       trace_function_name(printer->trace, event->function),
+				       event->details->count);
+		return STYLE_GRAY;
+	default:
+		g_string_append_printf(text, "fiber:%s (in %s)",
+				       event->kind == EVENT_SUSPEND ? "suspend" : "resume",
+				       trace_function_name(printer->trace, event->frame->function));
+		return printer->shows_events && !(event->flags & EVENT_UNSEEN) ? STYLE_GREEN : STYLE_NONE;
+	}
+}
+
+static void print_point(struct replay_printer *printer, const struct trace_task *task, struct event event,
+			int depth)
+{
+	release_entry(printer);
+	if (event.kind == EVENT_IDLE) {
+		output_flush(printer->out);
+		return;
+	}
+	GString *text = g_string_assign(printer->scratch, "/* ");
+	enum style style = describe_point(printer, task, &event, text);
+	if (style == STYLE_NONE)
+		return;
+	struct row row = { .task = task,
+			   .time = event.time,
+			   .function = event.details->notice,
+			   .depth = depth + 1,
+			   .is_event = true };
+	output_commit(printer->out, begin_row(printer, row, 0));
+	output_styled(printer->out, style, g_string_append(text, " */")->str);
+	output_char(printer->out, '\n');
+}
+
+// Events are handed on by value, so that the caller's can stay in registers.
+static inline __attribute__((always_inline)) void print_event(struct replay_printer *printer,
+							      const struct trace_task *task,
+							      const struct event *event, int depth)
+{
+	if (event->kind == EVENT_ENTER)
+		print_entry(printer, task, event, depth);
+	else if (G_LIKELY(event->kind == EVENT_LEAVE))
+		print_exit(printer, task, event, depth);
+	else
+		print_point(printer, task, *event, depth);
+}
+
+void replay_print_event(struct replay_printer *printer, const struct trace_task *task,
+			const struct event *event, int depth)
+{
+	print_event(printer, task, event, depth);
+}
+
+void replay_print_walk(struct replay_printer *printer, struct walk *walk)
+{
+	for (struct event event; !output_failed(printer->out) && walk_next(walk, &event);)
+		print_event(printer, walk_task(walk), &event, walk_depth(walk, &event));
+	replay_print_held_entry(printer);
+	open_calls_print(&printer->open_calls, printer->trace, printer->out);
+}
+
+void replay_print_heading(const struct replay_printer *printer)
+{
+	columns_print_heading(&printer->columns, printer->out, printer->shows_source);
+}
+
+struct error *replay_printer_create(const struct options *options, struct trace *trace, struct walk *walk,
+				    struct output *out, struct replay_printer **ret)
+{
+	scoped(replay_printer) printer = g_new(struct replay_printer, 1);
+	*printer = (struct replay_printer){
+		.options = &options->replay,
+		.shows_source = options->common.srcline,
+		.shows_events = !options->filter.no_event,
+		.trace = trace,
+		.out = out,
+		.labels = { .options = options, .trace = trace, .walk = walk, .markup = out->markup },
+		.held.arguments = g_string_new(NULL),
+		.scratch = g_string_new(NULL),
+		.threads = g_array_new(false, true, sizeof(struct thread_view)),
+	};
+	struct error *err = columns_init(&printer->columns, options, trace);
+	if (!err)
+		*ret = g_steal_pointer(&printer);
+	return err;
+}
+
+void replay_printer_destroy(struct replay_printer *printer)
+{
+	if (!printer)
+		return;
+	columns_clear(&printer->columns);
+	labels_clear(&printer->labels);
+	open_calls_clear(&printer->open_calls);
+	g_string_free(printer->held.arguments, true);
+	g_free(printer->held.comment);
+	g_string_free(printer->scratch, true);
+	g_array_unref(printer->threads);
+	g_free(printer);
+}
