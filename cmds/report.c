@@ -46,6 +46,8 @@ static struct error *add_sort_key(struct report *report, const char *word)
 	if (key && report->ranking.side == SIDE_CHANGE &&
 	    (!field_has_change(key) || key->kind == FIELD_PERCENT))
 		return error_create("a diff cannot be sorted by %s", key->name);
+	if (key && key->text)
+		return error_create("%s has no order; sort by cpu-count", key->name);
 	if (keys->count == MAX_FIELDS)
 		return error_create("there can be at most %d keys", MAX_FIELDS);
 	keys->fields[keys->count++] = key;
@@ -80,7 +82,11 @@ static void print_heading(const struct table *table, const char *name_title)
 		const struct field *field = table->fields.fields[i];
 		bool has_sides = table->diff && table->diff->is_full && field_has_change(field);
 		g_autofree char *title = g_strconcat(field->title, has_sides ? " (diff)" : "", NULL);
-		output_printf(table->out, "%*s", gap + (int)cell_width(table, field), title);
+		output_spaces(table->out, gap);
+		if (field->kind == FIELD_CPUS)
+			cell_print_centred(table, field, title);
+		else
+			output_printf(table->out, "%*s", (int)cell_width(table, field), title);
 	}
 	output_printf(table->out, "%*s%s%s\n", gap, "", name_title, table->shows_source ? " [Source]" : "");
 	for (size_t i = 0; i < table->fields.count; i++) {
@@ -112,6 +118,7 @@ static struct error *print_rows(struct report *report, GArray *rows, const struc
 		return err;
 	struct table table = report->table;
 	table.out = out;
+	table_fit(&table, rows);
 	rows_sort(rows, &report->ranking);
 
 	if (table_is_text(&table) && table.diff)
@@ -150,6 +157,9 @@ static struct error *collect(const struct report *report, enum side side, struct
 	const struct recordings *recordings = report->recordings;
 	unsigned flags = recordings->stats_flags | fields_needs(&report->table.fields) |
 			 fields_needs(&report->ranking.keys);
+	if (flags & STATS_CPUS && !trace_knows_cpus(recordings->traces[side]))
+		log_note("the cpu-* fields are empty: %s has no scheduling events",
+			 trace_path(recordings->traces[side]));
 	struct error *err = profile_collect(recordings->traces[side], &report->options->filter, flags, ret);
 	if (!err)
 		recordings_note_caveats(recordings, side, &(*ret)->totals);

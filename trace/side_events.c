@@ -95,6 +95,7 @@ void perf_file_read(const struct trace *trace, const char *name,
 struct perf_loader {
 	struct trace *trace;
 	GHashTable *last_tasks; // by tid
+	uint32_t cpu;
 };
 
 static void add_perf_event(const struct perf_event *event, void *context)
@@ -107,7 +108,7 @@ static void add_perf_event(const struct perf_event *event, void *context)
 		task = task->previous;
 	if (!task->side_events)
 		task->side_events = g_array_new(false, false, sizeof(struct side_event));
-	struct side_event side = { event->time, NULL, event->notice };
+	struct side_event side = { event->time, NULL, event->notice, loader->cpu };
 	if (event->notice == NOTICE_TASK_NAME)
 		side.text = store_string(loader->trace, event->name);
 	g_array_append_val(task->side_events, side);
@@ -134,6 +135,21 @@ static void describe_thread(struct trace *trace, struct task *task)
 	}
 }
 
+static void find_cpu_stays(struct task *task)
+{
+	struct cpu_stay stay = { .cpu = UINT32_MAX };
+	for (uint32_t i = 0; task->side_events && i < task->side_events->len; i++) {
+		const struct side_event *event = &g_array_index(task->side_events, struct side_event, i);
+		// A birth is reported from the parent's processor.
+		if (event->cpu == stay.cpu || event->notice == NOTICE_TASK_NEW)
+			continue;
+		if (!task->cpu_stays)
+			task->cpu_stays = g_array_new(false, false, sizeof(stay));
+		stay = (struct cpu_stay){ event->time, event->cpu };
+		g_array_append_val(task->cpu_stays, stay);
+	}
+}
+
 static void load_perf_events(struct trace *trace)
 {
 	g_autoptr(GHashTable) last_tasks = g_hash_table_new(NULL, NULL);
@@ -141,15 +157,18 @@ static void load_perf_events(struct trace *trace)
 		g_hash_table_insert(last_tasks, GUINT_TO_POINTER(task_of(trace, id)->public.tid),
 				    task_of(trace, id));
 
-	struct perf_loader loader = { trace, last_tasks };
+	struct perf_loader loader = { trace, last_tasks, 0 };
 	g_autoptr(GPtrArray) names = perf_file_names(trace);
-	for (uint32_t i = 0; i < names->len; i++)
+	for (uint32_t i = 0; i < names->len; i++) {
+		loader.cpu = strtoul((char *)names->pdata[i] + strlen(PERF_PREFIX), NULL, 10);
 		perf_file_read(trace, names->pdata[i], add_perf_event, &loader);
+	}
 
 	for (uint32_t id = 0; id < trace->tasks->len; id++) {
 		struct task *task = task_of(trace, id);
 		if (task->side_events)
 			g_array_sort(task->side_events, compare_times);
+		find_cpu_stays(task);
 		if (trace->legacy)
 			describe_thread(trace, task);
 	}

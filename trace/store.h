@@ -21,6 +21,12 @@ struct side_event {
 	uint64_t time;
 	const char *text; // or NULL
 	uint32_t notice;
+	uint32_t cpu;
+};
+
+struct cpu_stay {
+	uint64_t since;
+	uint32_t cpu;
 };
 
 struct task {
@@ -29,6 +35,7 @@ struct task {
 	uint64_t until;      // when the thread's next task takes over
 	struct task *previous;
 	GArray *side_events; // or NULL
+	GArray *cpu_stays;   // or NULL; never empty
 
 	GArray *chunks; // our format: struct chunk_entry
 

@@ -7,6 +7,7 @@
 #define CHANGE_WIDTH 11
 #define FULL_TIME_WIDTH 35
 #define FULL_NUMBER_WIDTH 32
+#define MAX_CPU_WIDTH 20
 #define MAX_PERCENT 999.99
 
 struct error *table_init(struct table *table, const struct options *options, const struct field_view *view,
@@ -20,6 +21,26 @@ struct error *table_init(struct table *table, const struct options *options, con
 	if (table->diff && options->common.task)
 		return error_create("--diff compares functions, so it cannot go with --task");
 	return fields_select(view, fields, &table->fields);
+}
+
+void table_fit(struct table *table, const GArray *rows)
+{
+	for (size_t i = 0; i < table->fields.count; i++) {
+		const struct field *field = table->fields.fields[i];
+		for (size_t j = 0; field->kind == FIELD_CPUS && j < rows->len; j++) {
+			g_autofree char *text = field_cpu_text(
+				field, row_subject(&g_array_index(rows, struct ranked_row, j)));
+			table->cpu_widths[i] = MAX(table->cpu_widths[i], MIN(strlen(text), MAX_CPU_WIDTH));
+		}
+	}
+}
+
+static size_t cpu_width(const struct table *table, const struct field *field)
+{
+	size_t column = 0;
+	while (table->fields.fields[column] != field)
+		column++;
+	return MAX(strlen(field->title), table->cpu_widths[column]);
 }
 
 static size_t value_width(const struct field *field)
@@ -37,6 +58,8 @@ static bool shows_change(const struct table *table, const struct field *field)
 
 size_t cell_width(const struct table *table, const struct field *field)
 {
+	if (field->kind == FIELD_CPUS)
+		return cpu_width(table, field);
 	if (!shows_change(table, field))
 		return value_width(field);
 	if (!table->diff->is_full)
@@ -131,8 +154,19 @@ static void print_side(struct output *out, const struct field *field, uint64_t v
 	output_spaces(out, field->kind == FIELD_COUNT ? 1 : 2);
 }
 
+void cell_print_centred(const struct table *table, const struct field *field, const char *text)
+{
+	size_t spare = MAX(cell_width(table, field), strlen(text)) - strlen(text);
+	output_printf(table->out, "%*s%s%*s", (int)spare / 2, "", text, (int)(spare - spare / 2), "");
+}
+
 void cell_print(const struct table *table, const struct field *field, const struct ranked_row *row)
 {
+	if (field->kind == FIELD_CPUS) {
+		g_autofree char *text = field_cpu_text(field, row_subject(row));
+		cell_print_centred(table, field, text);
+		return;
+	}
 	if (!shows_change(table, field)) {
 		print_value(table->out, field, field->get(row_subject(row)));
 		return;

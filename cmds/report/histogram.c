@@ -154,7 +154,8 @@ struct error *report_histogram(const struct options *options)
 	if (err || (err = recordings_open(options, &recordings)))
 		return err;
 	struct trace *trace = recordings->traces[SIDE_BASE];
-	if ((err = profile_collect(trace, &options->filter, recordings->stats_flags | STATS_HISTOGRAM,
+	if ((err = profile_collect(trace, &options->filter,
+				   recordings->stats_flags | STATS_HISTOGRAM | fields_needs(&table.fields),
 				   &profile)))
 		return err;
 

@@ -97,7 +97,11 @@ static void print_sides(const struct table *table, const struct field *field, co
 
 static void print_field(const struct table *table, const struct field *field, const struct ranked_row *row)
 {
-	if (!table->diff || !field_has_change(field)) {
+	if (field->text) {
+		g_autofree char *text = field_cpu_text(field, row_subject(row));
+		print_string(table, field->name, text);
+		output_char(table->out, ',');
+	} else if (!table->diff || !field_has_change(field)) {
 		print_value(table, field, field->name, field->get(row_subject(row)));
 	} else if (is_json(table)) {
 		print_key(table, field->name);

@@ -10,6 +10,7 @@ struct table {
 	struct field_list fields;
 	const struct diff_policy *diff; // NULL unless two recordings are compared
 	bool shows_source;
+	size_t cpu_widths[MAX_FIELDS]; // of those columns; set by table_fit()
 };
 
 // Without an output so far: the columns are checked before the long work, and the output opened after it.
@@ -21,8 +22,10 @@ static inline bool table_is_text(const struct table *table)
 	return table->format == FORMAT_NORMAL || table->format == FORMAT_HTML;
 }
 
+void table_fit(struct table *table, const GArray *rows);
 size_t cell_width(const struct table *table, const struct field *field);
 void cell_print(const struct table *table, const struct field *field, const struct ranked_row *row);
+void cell_print_centred(const struct table *table, const struct field *field, const char *text);
 // The name, then whether calls were only counted, and the source line.
 void cell_print_name(const struct table *table, const struct ranked_row *row);
 

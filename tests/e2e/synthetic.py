@@ -54,6 +54,13 @@ def write_recording(directory, *threads):
     return directory
 
 
+def write_switches(directory, switches):
+    """Each switch of the first thread is (nanoseconds from the start, processor, "in" or "out")."""
+    for time, cpu, direction in switches:
+        with open(directory / f"perf-cpu{cpu}.dat", "ab") as file:
+            file.write(struct.pack("<IHHIIQ", 14, 0x2000 if direction == "out" else 0, 24, PID, PID, START + time))
+
+
 def write_sample(directory):
     """main{top{mid{leaf leaf} nap} mid{leaf}}, 20 us in all, and a thread of 6 us."""
     leaf = Call("leaf", 1000)

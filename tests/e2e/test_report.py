@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from synthetic import SHOWN_NAMES, Call, write_hostile, write_recording, write_sample
+from synthetic import SHOWN_NAMES, Call, write_hostile, write_recording, write_sample, write_switches
 
 PROGRAMS = ["sample.c", "threads_and_recursion.c", "overloads.cpp"]
 FIELDS_OF_0_13 = "total,total-avg,total-min,total-max,self,self-avg,self-min,self-max,call"
@@ -44,6 +44,8 @@ def names(uftrace, *arguments):
 ])
 def test_text_equals_the_original(uftrace, oracle, by_oracle, source, command):
     name, *options = command.split()
+    if source.endswith(".cpp") and "--srcline" in options:
+        options += ["-D", "1"]  # the original loses the lines of templates
     arguments = [name, "-d", by_oracle(source), *options]
     assert uftrace(*arguments).stdout == oracle(*arguments).stdout
 
@@ -101,6 +103,20 @@ def test_spread_fields(uftrace, tmp_path):
     assert (row["total_stdv"], row["total_min_ts"], row["total_max_ts"]) == (9.33, "1000.000000000", "1000.000000431")
     assert uftrace("report", "--avg-total").stdout.splitlines()[2] == (
         "    0.496 us    0.431 us    0.562 us       9.33%  f")
+
+
+def test_processors_come_from_scheduling_events(uftrace, tmp_path):
+    data = write_recording(tmp_path / "uftrace.data", [Call("main", 10, [Call("early", 100), Call("late", 100)])])
+    assert "no scheduling events" in uftrace("report", "-f", "cpu-list").stderr
+    write_switches(data, [(20, 0, "out"), (30, 2, "in"), (40, 2, "out"), (50, 3, "in"), (150, 3, "out"),
+                          (160, 70, "in")])
+    found = by_name(uftrace, "report", "-f", "cpu-count,cpu-list")
+    assert [(found[name]["cpu_count"], found[name]["cpu_list"]) for name in ("main", "early", "late")] == [
+        (4, "0,2-3,70"), (3, "0,2-3"), (2, "3,70")]
+    assert uftrace("report", "-f", "cpu-count,cpu-mask,cpu-list", "-F", "early", "--no-sched").stdout == (
+        "  CPU Count  CPU MASK  CPU LIST  Function\n"
+        "  =========  ========  ========  ====================\n"
+        "      3      0000000d   0,2-3    early\n")
 
 
 def test_percentiles_are_within_one_percent(uftrace, tmp_path):

@@ -34,6 +34,19 @@ static uint64_t on_cpu(const struct subject *subject, uint64_t time)
 	return time - MIN(subject->thread->off_cpu, time);
 }
 
+static const struct cpu_list *cpus_of(const struct subject *subject)
+{
+	static const struct cpu_list none;
+	const struct call_spread *spread = subject->stats->spread;
+	return spread && spread->cpus ? spread->cpus : &none;
+}
+
+char *field_cpu_text(const struct field *field, const struct subject *subject)
+{
+	return field->text ? field->text(cpus_of(subject))
+			   : g_strdup_printf("%u", cpu_list_count(cpus_of(subject)));
+}
+
 char *subject_source(const struct subject *subject)
 {
 	const struct trace_function *function = trace_function(subject->trace, subject->function);
@@ -55,6 +68,8 @@ char *subject_source(const struct subject *subject)
 	FIELD(id, SPREAD ? percentile(SPREAD, per_mille) : 0, .needs = STATS_HISTOGRAM, .name = #id, \
 	      .title = "Total " #id, .is_per_call = (per_mille) <= 500,                              \
 	      .help = share " of the calls took at most this long")
+#define CPU_FIELD(id, ...) \
+	FIELD(id, cpu_list_count(cpus_of(subject)), .kind = FIELD_CPUS, .needs = STATS_CPUS, __VA_ARGS__)
 
 FIELD(total, stats_total(subject->stats), .name = "total", .alias = "total-time", .title = "Total time",
       .help = "Time in the function and its callees; recursion counts once");
@@ -88,6 +103,11 @@ SPREAD_FIELD(self_min_ts, SPREAD->self.min_start, .name = "self-min-ts", .title 
 	     .kind = FIELD_TIMESTAMP, .help = "When the call of self-min began");
 SPREAD_FIELD(self_max_ts, SPREAD->self.max_start, .name = "self-max-ts", .title = "Self max ts",
 	     .kind = FIELD_TIMESTAMP, .help = "When the call of self-max began");
+CPU_FIELD(cpu_count, .name = "cpu-count", .title = "CPU Count", .help = "How many processors it ran on");
+CPU_FIELD(cpu_mask, .name = "cpu-mask", .title = "CPU MASK", .text = cpu_list_mask_text,
+	  .help = "Those processors, as a mask");
+CPU_FIELD(cpu_names, .name = "cpu-list", .title = "CPU LIST", .text = cpu_list_text,
+	  .help = "Those processors, as a list");
 PERCENTILE_FIELD(p50, 500, "Half");
 PERCENTILE_FIELD(p90, 900, "90%");
 PERCENTILE_FIELD(p99, 990, "99%");
@@ -113,7 +133,7 @@ FIELD(task_calls, subject->thread->calls, .name = "func", .title = "Num funcs", 
 const struct field_view report_view = {
 	.fields = FIELDS(&total, &total_avg, &total_min, &total_max, &self, &self_avg, &self_min, &self_max,
 			 &call, &size, &total_stdv, &self_stdv, &total_min_ts, &total_max_ts, &self_min_ts,
-			 &self_max_ts, &p50, &p90, &p99, &p999),
+			 &self_max_ts, &cpu_count, &cpu_mask, &cpu_names, &p50, &p90, &p99, &p999),
 	.defaults = "total,self,call",
 	.name_key = "func",
 };

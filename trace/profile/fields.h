@@ -11,6 +11,7 @@ enum field_kind {
 	FIELD_TIMESTAMP,
 	FIELD_ADDRESS,
 	FIELD_TID,
+	FIELD_CPUS, // `get` counts them
 };
 
 #define PERCENT_SCALE 1000000
@@ -33,6 +34,7 @@ struct field {
 	unsigned needs;   // enum stats_flag
 	bool is_per_call; // a change in it is paid on every call
 	uint64_t (*get)(const struct subject *subject);
+	char *(*text)(const struct cpu_list *cpus); // FIELD_CPUS: shown instead of the count
 	const char *help;
 };
 
@@ -42,6 +44,7 @@ static inline bool field_has_change(const struct field *field)
 	return field->kind == FIELD_DURATION || field->kind == FIELD_COUNT || field->kind == FIELD_PERCENT;
 }
 
+char *field_cpu_text(const struct field *field, const struct subject *subject); // for g_free
 char *subject_source(const struct subject *subject); // "file:line" for g_free, or NULL
 
 // The fields of one kind of output, in the order of their columns.

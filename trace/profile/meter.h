@@ -68,7 +68,7 @@ BURST_INLINE int64_t meter_add(const struct meter *meter, const struct event *le
 		return total;
 
 	stats->calls++;
-	if (meter->flags & (STATS_SPREAD | STATS_HISTOGRAM)) {
+	if (meter->flags & (STATS_SPREAD | STATS_HISTOGRAM | STATS_CPUS)) {
 		if (G_UNLIKELY(!stats->spread))
 			stats_add_spread(stats);
 		struct call_spread *spread = stats->spread;

@@ -102,6 +102,10 @@ BURST_INLINE void on_leave(void *context, struct event *event)
 	int64_t total = meter_add(&reader->meter, event, &slot->stats);
 	if (--slot->open_calls)
 		slot->stats.nested += total;
+	if (G_UNLIKELY(reader->meter.flags & STATS_CPUS) && slot->stats.spread)
+		cpu_list_add_stays(stats_cpus(&slot->stats),
+				   trace_task(reader->profiler->trace, reader->task), event->frame->start,
+				   event->time);
 }
 
 bool profiler_read(struct profiler *profiler, struct walk *walk)

@@ -22,6 +22,13 @@ void stats_add_spread(struct call_stats *stats)
 	*stats->spread = (struct call_spread){ .total = empty, .self = empty };
 }
 
+struct cpu_list *stats_cpus(struct call_stats *stats)
+{
+	if (!stats->spread->cpus)
+		stats->spread->cpus = g_new0(struct cpu_list, 1);
+	return stats->spread->cpus;
+}
+
 void stats_merge(struct call_stats *stats, const struct call_stats *other)
 {
 	stats->calls += other->calls;
@@ -38,12 +45,16 @@ void stats_merge(struct call_stats *stats, const struct call_stats *other)
 	time_spread_merge(&spread->total, &other->spread->total);
 	time_spread_merge(&spread->self, &other->spread->self);
 	histogram_merge(&spread->histogram, &other->spread->histogram);
+	if (other->spread->cpus)
+		cpu_list_merge(stats_cpus(stats), other->spread->cpus);
 }
 
 void stats_clear(struct call_stats *stats)
 {
-	if (stats->spread)
+	if (stats->spread) {
 		histogram_clear(&stats->spread->histogram);
+		g_free(stats->spread->cpus);
+	}
 	g_free(stats->spread);
 	*stats = (struct call_stats){ 0 };
 }

@@ -1,6 +1,7 @@
 // What is known about a set of calls: those of one function, or of one node of a call tree.
 #pragma once
 
+#include "trace/cpus.h"
 #include "trace/profile/histogram.h"
 #include "trace/walk.h"
 
@@ -9,6 +10,7 @@ enum stats_flag {
 	STATS_SPREAD = 1 << 0,     // minimum, maximum and deviation
 	STATS_HISTOGRAM = 1 << 1,  // of total times, for percentiles; implies STATS_SPREAD
 	STATS_COMPENSATE = 1 << 2, // subtract the recorded cost of the hooks from every time
+	STATS_CPUS = 1 << 3,       // in a profile only; implies STATS_SPREAD
 };
 
 struct time_spread {
@@ -21,6 +23,7 @@ struct call_spread {
 	uint64_t count;
 	struct time_spread total, self;
 	struct histogram histogram;
+	struct cpu_list *cpus; // or NULL
 };
 
 // All zeros is empty. Times are signed because compensation can overshoot on any one call.
@@ -49,7 +52,8 @@ static inline uint64_t stats_self(const struct call_stats *stats)
 }
 
 void time_spread_merge(struct time_spread *spread, const struct time_spread *other);
-void stats_add_spread(struct call_stats *stats); // an empty one
+void stats_add_spread(struct call_stats *stats);       // an empty one
+struct cpu_list *stats_cpus(struct call_stats *stats); // made on first use; needs a spread
 void stats_merge(struct call_stats *stats, const struct call_stats *other);
 void stats_clear(struct call_stats *stats);
 
