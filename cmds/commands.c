@@ -9,6 +9,10 @@ const struct command commands[] = {
 	{ "report", CMD_REPORT, command_report, "Show the time and calls of each function", ARGUMENTS_NONE,
 	  NULL },
 	{ "graph", CMD_GRAPH, command_graph, "Show the calls merged into a tree", ARGUMENTS_ONE, "[FUNC]" },
+	{ "info", CMD_INFO, command_info, "Describe the recording, the program and the machine",
+	  ARGUMENTS_NONE, NULL },
+	{ "dump", CMD_DUMP, command_dump, "Print the raw records, or export them for another tool",
+	  ARGUMENTS_NONE, NULL },
 	{ 0 },
 };
 

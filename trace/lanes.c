@@ -61,7 +61,9 @@ struct source *lanes_open_source(struct walker *walker, struct task *task)
 	struct reading *reading = &walker->reading;
 	struct source *source = reading->trace->legacy ? legacy_source_create(reading, task)
 						       : native_source_create(reading, task);
-	return filter_source_create(side_source_create(source, task, &walker->plan->options), walker->plan);
+	if (!(walker->flags & WALK_OWN_RECORDS))
+		source = side_source_create(source, task, &walker->plan->options);
+	return filter_source_create(source, walker->plan);
 }
 
 void lanes_admit(struct walker *walker)

@@ -233,6 +233,11 @@ bool trace_is_legacy(const struct trace *trace)
 	return trace->legacy;
 }
 
+bool trace_is_running(const struct trace *trace)
+{
+	return trace->native && trace->native->is_running;
+}
+
 const struct info *trace_info(const struct trace *trace)
 {
 	return &trace->info;

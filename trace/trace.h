@@ -87,7 +87,8 @@ void trace_destroy(struct trace *trace);
 DEFINE_SCOPED(trace, trace_destroy)
 
 const char *trace_path(const struct trace *trace);
-bool trace_is_legacy(const struct trace *trace); // written by the original uftrace
+bool trace_is_legacy(const struct trace *trace);  // written by the original uftrace
+bool trace_is_running(const struct trace *trace); // its recorder may still add to it
 const struct info *trace_info(const struct trace *trace);
 const char *trace_note(const struct trace *trace); // note.txt, or NULL
 uint64_t trace_start_time(struct trace *trace);    // of the first event

@@ -193,7 +193,7 @@ static const struct side_event *next_external(const struct walker *walker)
 {
 	const GArray *external = walker->reading.trace->external;
 	if (walker->next_external == external->len || !walker->is_in_time_order ||
-	    walker->plan->options.no_event)
+	    walker->flags & WALK_OWN_RECORDS || walker->plan->options.no_event)
 		return NULL;
 	const struct side_event *event = &g_array_index(external, struct side_event, walker->next_external);
 	return event->time <= walker->plan->range.to ? event : NULL;

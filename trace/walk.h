@@ -59,9 +59,10 @@ enum walk_flag {
 	// Only each task's own order matters, which is quicker and needs less memory. Tasks can
 	// still interleave, when fibers move between them.
 	WALK_ANY_TASK_ORDER = 1 << 0,
-	WALK_FOLLOW = 1 << 1,   // wait for more data until the recorder is done
-	WALK_PROGRESS = 1 << 2, // show progress on a terminal when it takes long
-	WALK_QUIET = 1 << 3,    // a repeated walk: do not report unmatched filters again
+	WALK_FOLLOW = 1 << 1,      // wait for more data until the recorder is done
+	WALK_PROGRESS = 1 << 2,    // show progress on a terminal when it takes long
+	WALK_QUIET = 1 << 3,       // a repeated walk: do not report unmatched filters again
+	WALK_OWN_RECORDS = 1 << 4, // leave out the kernel's events and extern.dat
 };
 
 // The part of a walk that the inline functions below use.

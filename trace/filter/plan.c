@@ -1,5 +1,6 @@
 #include "trace/filter/plan.h"
 
+#include "trace/notice.h"
 #include "utils/log.h"
 #include "utils/units.h"
 
@@ -123,10 +124,28 @@ void filter_plan_report_unmatched(struct filter_plan *plan)
 	rules_report_unmatched(plan->rules);
 }
 
+static bool wants_tid(const struct filter_plan *plan, uint32_t tid)
+{
+	return !plan->tids || g_hash_table_contains(plan->tids, GUINT_TO_POINTER(tid));
+}
+
 bool filter_plan_wants_task(const struct filter_plan *plan, const struct task *task)
 {
 	return task->first_time != UINT64_MAX && task->first_time <= plan->range.to &&
-	       (!plan->tids || g_hash_table_contains(plan->tids, GUINT_TO_POINTER(task->public.tid)));
+	       wants_tid(plan, task->public.tid);
+}
+
+bool filter_plan_wants_perf_event(const struct filter_plan *plan, const struct perf_event *event)
+{
+	bool is_switch = event->notice == NOTICE_SCHED_IN || event->notice == NOTICE_SCHED_OUT ||
+			 event->notice == NOTICE_PREEMPTED;
+	return event->time >= plan->range.from && event->time <= plan->range.to &&
+	       wants_tid(plan, event->tid) && !(is_switch && plan->options.no_sched);
+}
+
+bool filter_plan_keeps_every_call(const struct filter_plan *plan)
+{
+	return rules_are_empty(plan->rules) && !plan->options.range && !plan->options.starts_off;
 }
 
 bool filter_plan_has_toggles(const struct filter_plan *plan)

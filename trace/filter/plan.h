@@ -3,7 +3,7 @@
 
 #include "trace/range.h"
 #include "trace/rules.h"
-#include "trace/source.h"
+#include "trace/side_events.h"
 
 // A trace_on or trace_off trigger fired. It switches every task.
 struct toggle {
@@ -35,6 +35,8 @@ void filter_plan_report_unmatched(struct filter_plan *plan);
 // Judges the functions that the trace has gained since.
 void filter_plan_extend(struct filter_plan *plan);
 bool filter_plan_wants_task(const struct filter_plan *plan, const struct task *task);
+bool filter_plan_wants_perf_event(const struct filter_plan *plan, const struct perf_event *event);
+bool filter_plan_keeps_every_call(const struct filter_plan *plan);
 bool filter_plan_has_toggles(const struct filter_plan *plan);
 // The time before which a source may skip, because nothing earlier can change what is shown.
 uint64_t filter_plan_seek_time(const struct filter_plan *plan);

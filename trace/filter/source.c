@@ -421,7 +421,7 @@ static void filter_destroy(struct source *source)
 
 struct source *filter_source_create(struct source *inner, struct filter_plan *plan)
 {
-	if (rules_are_empty(plan->rules) && !plan->options.range && !plan->options.starts_off)
+	if (filter_plan_keeps_every_call(plan))
 		return inner;
 	struct filter_source *filter = g_new(struct filter_source, 1);
 	*filter = (struct filter_source){

@@ -197,7 +197,9 @@ bool record_reader_next(struct record_reader *reader, struct record *record)
 	*record = (struct record){ .time = stored.time,
 				   .address = stored.word >> 16,
 				   .type = stored.word & 3,
-				   .depth = stored.word >> 6 & RECORD_DEPTH_MASK };
+				   .depth = stored.word >> 6 & RECORD_DEPTH_MASK,
+				   .offset = reader->buffer_offset + reader->position,
+				   .stored = stored };
 	if (record->type <= RECORD_EXIT)
 		record->function = legacy_resolve_address(reader->trace, reader->task->public.session,
 							  record->time, record->address);

@@ -26,6 +26,8 @@ struct record {
 	uint32_t function;
 	uint32_t size;
 	const uint8_t *payload; // or NULL; valid until the next record
+	uint64_t offset;        // in the file
+	struct stored_record stored;
 };
 
 // A copy made by record_reader_fork() reads ahead without moving the original.

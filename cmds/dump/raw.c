@@ -1,0 +1,260 @@
+#include "cmds/dump/raw.h"
+
+#include <inttypes.h>
+
+#include "cmds/dump/heading.h"
+#include "trace/filter/plan.h"
+#include "trace/legacy/records.h"
+#include "trace/notice.h"
+#include "trace/side_events.h"
+#include "trace/values.h"
+#include "utils/progress.h"
+
+#define READ_SIZE (256 << 10)
+#define RECORDS_PER_PROGRESS (1 << 18)
+
+struct dumper {
+	const struct options *options;
+	struct trace *trace;
+	struct output *out;
+	const struct trace_task *task;
+	GPtrArray *names; // escaped, by function
+	GString *scratch;
+	struct filter_plan *plan;
+};
+
+static char *begin_line(struct dumper *dumper, uint64_t time, uint32_t tid, const char tag[5], size_t size)
+{
+	char *to = put_timestamp(output_reserve(dumper->out, 2 * PUT_MAX + size), time, 0);
+	to = put_literal(put_uint_padded(put_literal(to, "  "), tid, 7), ": [");
+	return put_literal(put_bytes(to, tag, 5), "] ");
+}
+
+static void print_line(struct dumper *dumper, const struct record *record, const char tag[5],
+		       const char *name)
+{
+	size_t size = strlen(name);
+	char *to = put_bytes(begin_line(dumper, record->time, dumper->task->tid, tag, size), name, size);
+	to = put_literal(put_hex(put_literal(to, "("), record->address), ") depth: ");
+	output_commit(dumper->out, put_literal(put_uint(to, record->depth), "\n"));
+}
+
+static const char *escaped_name(struct dumper *dumper, uint32_t function)
+{
+	if (function >= dumper->names->len)
+		g_ptr_array_set_size(dumper->names, trace_function_count(dumper->trace));
+	if (!dumper->names->pdata[function])
+		dumper->names->pdata[function] =
+			escape_text(ESCAPE_TERMINAL, trace_function_name(dumper->trace, function));
+	return dumper->names->pdata[function];
+}
+
+static void print_record(struct dumper *dumper, const struct record *record)
+{
+	if (record->type <= RECORD_EXIT) {
+		print_line(dumper, record, record->type == RECORD_EXIT ? "exit " : "entry",
+			   escaped_name(dumper, record->function));
+		return;
+	}
+	g_autofree char *name = escape_text(
+		ESCAPE_TERMINAL,
+		record->type == RECORD_LOST ? "lost" : notice_name(dumper->trace, record->address));
+	print_line(dumper, record, record->type == RECORD_LOST ? "lost " : "event", name);
+}
+
+static void print_length(struct dumper *dumper, const struct record *record, const char *tag)
+{
+	output_commit(dumper->out, put_timestamp(output_reserve(dumper->out, 0), record->time, 0));
+	output_printf(dumper->out, "  %7u: [%s] length = %u\n", dumper->task->tid, tag, record->size);
+}
+
+static void print_fields(struct dumper *dumper, const struct record *record)
+{
+	struct notice notice = { record->address, record->size, record->payload, record->time,
+				 dumper->task->session };
+	print_length(dumper, record, "data ");
+	g_string_printf(dumper->scratch, "  %s: ", notice_name(dumper->trace, notice.id));
+	notice_append_fields(dumper->trace, &notice, false, dumper->scratch);
+	output_name(dumper->out, dumper->scratch->str);
+	output_char(dumper->out, '\n');
+}
+
+static void print_values(struct dumper *dumper, const struct record *record)
+{
+	bool is_exit = record->type == RECORD_EXIT;
+	const struct value_list *list =
+		trace_value_list(dumper->trace, record->function, is_exit ? SIDE_RETVAL : SIDE_ARGUMENTS);
+	if (!list || dumper->options->replay.no_args)
+		return;
+	struct symbol_scope scope = { dumper->trace, dumper->task->session, record->time };
+	struct value_style style = { MARKUP_PLAIN, ESCAPE_TERMINAL, symbol_scope_find, &scope };
+	print_length(dumper, record, is_exit ? "retval" : "args ");
+	value_dump_append(g_string_truncate(dumper->scratch, 0), list, record->payload, record->size, &style);
+	output_bytes(dumper->out, dumper->scratch->str, dumper->scratch->len);
+}
+
+static void print_payload(struct dumper *dumper, const struct record *record)
+{
+	if (record->type == RECORD_EVENT)
+		print_fields(dumper, record);
+	else if (record->type != RECORD_LOST)
+		print_values(dumper, record);
+}
+
+static void begin_task(struct dumper *dumper, const struct trace_task *task)
+{
+	if (!dumper->task || dumper->task->thread != task->thread)
+		output_printf(dumper->out, "reading %u.dat\n", task->tid);
+	dumper->task = task;
+}
+
+static void dump_stored_task(struct dumper *dumper, struct task *task)
+{
+	bool is_verbose = dumper->options->common.verbosity;
+	scoped_record_reader reader;
+	record_reader_init(&reader, dumper->trace, task, READ_SIZE);
+	begin_task(dumper, &task->public);
+	uint64_t count = 0;
+	for (struct record record; !output_failed(dumper->out) && record_reader_next(&reader, &record);) {
+		print_record(dumper, &record);
+		if (is_verbose)
+			dump_print_bytes(dumper->out, record.offset, &record.stored, sizeof(record.stored));
+		if (record.payload)
+			print_payload(dumper, &record);
+		if (record.payload && is_verbose)
+			dump_print_bytes(dumper->out, record.offset + sizeof(record.stored), record.payload,
+					 record.size);
+		if (++count % RECORDS_PER_PROGRESS == 0)
+			progress_update("reading", record.offset, task->public.data_size);
+	}
+}
+
+static int compare_tids(const void *left, const void *right)
+{
+	const struct task *a = *(struct task *const *)left, *b = *(struct task *const *)right;
+	return (a->public.tid > b->public.tid) - (a->public.tid < b->public.tid);
+}
+
+// uftrace's records are shown as they are stored, not as the walk repairs them.
+static void dump_stored_records(struct dumper *dumper)
+{
+	g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+	g_ptr_array_extend(tasks, dumper->trace->tasks, NULL, NULL);
+	g_ptr_array_sort(tasks, compare_tids);
+	for (uint32_t i = 0; i < tasks->len; i++) {
+		if (filter_plan_wants_task(dumper->plan, tasks->pdata[i]))
+			dump_stored_task(dumper, tasks->pdata[i]);
+	}
+	progress_clear();
+}
+
+static void dump_call(struct dumper *dumper, const struct event *event, uint32_t depth)
+{
+	bool is_exit = event->kind == EVENT_LEAVE;
+	if (event->flags & (is_exit ? EVENT_UNSEEN : EVENT_INHERITED))
+		return;
+	struct record record = {
+		.time = event->time,
+		.address = trace_function_address(dumper->trace, dumper->task->session, event->function),
+		.type = is_exit ? RECORD_EXIT : RECORD_ENTRY,
+		.depth = depth,
+		.function = event->function,
+	};
+	print_record(dumper, &record);
+	if (event->details && event->details->data) {
+		record.payload = event->details->data;
+		record.size = event->details->size;
+		print_values(dumper, &record);
+	}
+}
+
+static void dump_point(struct dumper *dumper, const struct event *event)
+{
+	const struct event_details *details = event->details;
+	struct record record = { .time = event->time, .address = details->count, .type = RECORD_LOST };
+	if (event->kind == EVENT_NOTICE) {
+		record = (struct record){ .time = event->time,
+					  .address = details->notice,
+					  .type = RECORD_EVENT,
+					  .size = details->size,
+					  .payload = details->data };
+	}
+	if (event->kind == EVENT_NOTICE || event->kind == EVENT_LOST)
+		print_record(dumper, &record);
+	else if (event->kind == EVENT_COUNT)
+		print_line(dumper, &record, "count", escaped_name(dumper, event->function));
+	else if (!(event->flags & EVENT_UNSEEN))
+		print_line(dumper, &record, "fiber", event->kind == EVENT_SUSPEND ? "suspend" : "resume");
+	if (record.size)
+		print_fields(dumper, &record);
+}
+
+static struct error *dump_walk(struct dumper *dumper)
+{
+	struct filter_options filter = dumper->options->filter;
+	filter.event_full = true;
+	scoped(walk) walk = NULL;
+	struct error *err = walk_create(dumper->trace, &filter,
+					WALK_ANY_TASK_ORDER | WALK_OWN_RECORDS | WALK_PROGRESS, &walk);
+	for (struct event event; !err && !output_failed(dumper->out) && walk_next(walk, &event);) {
+		if (walk_task(walk) != dumper->task)
+			begin_task(dumper, walk_task(walk));
+		if (event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE)
+			dump_call(dumper, &event, walk_depth(walk, &event));
+		else
+			dump_point(dumper, &event);
+	}
+	return err;
+}
+
+struct perf_dump {
+	struct dumper *dumper;
+	const char *file_name; // until it has been announced
+};
+
+static void dump_perf_event(const struct perf_event *event, void *context)
+{
+	struct perf_dump *perf = context;
+	struct dumper *dumper = perf->dumper;
+	if (perf->file_name) {
+		output_text(dumper->out,
+			    g_str_equal(perf->file_name, "perf-cpu0.dat") ? "\nreading " : "reading ");
+		output_name(dumper->out, g_steal_pointer(&perf->file_name));
+		output_char(dumper->out, '\n');
+	}
+	if (!filter_plan_wants_perf_event(dumper->plan, event))
+		return;
+	output_commit(dumper->out, begin_line(dumper, event->time, event->tid, "event", 0));
+	output_printf(dumper->out, "%s(%u)\n", notice_name(dumper->trace, event->notice), event->notice);
+}
+
+static void dump_perf_files(struct dumper *dumper)
+{
+	struct perf_dump perf = { .dumper = dumper };
+	g_autoptr(GPtrArray) names = perf_file_names(dumper->trace);
+	for (uint32_t i = 0; i < names->len && !dumper->options->filter.no_event; i++) {
+		perf.file_name = names->pdata[i];
+		perf_file_read(dumper->trace, names->pdata[i], dump_perf_event, &perf);
+	}
+}
+
+struct error *dump_raw(const struct options *options, struct trace *trace, struct output *out)
+{
+	scoped(filter_plan) plan = NULL;
+	struct error *err = filter_plan_create(trace, &options->filter, &plan);
+	if (err)
+		return err;
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) scratch = g_string_new(NULL);
+	struct dumper dumper = { options, trace, out, .names = names, .scratch = scratch, .plan = plan };
+
+	dump_print_heading(out, trace, options->common.verbosity);
+	if (trace->legacy && filter_plan_keeps_every_call(plan) && !options->filter.no_event) {
+		filter_plan_report_unmatched(plan);
+		dump_stored_records(&dumper);
+	} else if ((err = dump_walk(&dumper))) {
+		return err;
+	}
+	dump_perf_files(&dumper);
+	return NULL;
+}
