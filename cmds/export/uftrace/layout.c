@@ -28,7 +28,7 @@ struct layout {
 	uint64_t next_spare;
 };
 
-struct layout *layout_create(struct trace *trace)
+struct layout *address_layout_create(struct trace *trace)
 {
 	struct layout *layout = g_new(struct layout, 1);
 	*layout = (struct layout){
@@ -45,7 +45,7 @@ struct layout *layout_create(struct trace *trace)
 	return layout;
 }
 
-void layout_destroy(struct layout *layout)
+void address_layout_destroy(struct layout *layout)
 {
 	if (!layout)
 		return;

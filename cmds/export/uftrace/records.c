@@ -212,7 +212,7 @@ struct error *export_uftrace(struct export *export, struct walk *walk)
 	struct error *err = file_set_create(export->options->common.output, &files);
 	if (err)
 		return err;
-	scoped(layout) layout = layout_create(export->trace);
+	scoped(layout) layout = address_layout_create(export->trace);
 	g_autofree struct task_state *tasks = g_new0(struct task_state, trace_task_count(export->trace));
 	g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GHashTable) marker_ids = g_hash_table_new(NULL, NULL);

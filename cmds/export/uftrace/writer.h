@@ -22,9 +22,9 @@ DEFINE_SCOPED(file_set, file_set_destroy)
 // Gives every module that is used a path and, in each session, an address range of its own.
 struct layout;
 
-struct layout *layout_create(struct trace *trace);
-void layout_destroy(struct layout *layout);
-DEFINE_SCOPED(layout, layout_destroy)
+struct layout *address_layout_create(struct trace *trace);
+void address_layout_destroy(struct layout *layout);
+DEFINE_SCOPED(layout, address_layout_destroy)
 
 uint64_t layout_address(struct layout *layout, const struct trace_session *session, uint32_t function);
 const char *layout_executable(struct layout *layout, const struct trace_session *session);
