@@ -69,11 +69,10 @@ size_t cell_width(const struct table *table, const struct field *field)
 	return is_short ? FULL_NUMBER_WIDTH : FULL_TIME_WIDTH;
 }
 
-static void print_value(struct output *out, const struct field *field, uint64_t value)
+char *put_field_value(char *to, enum markup markup, const struct field *field, uint64_t value)
 {
-	char *to = output_reserve(out, PUT_MAX);
 	if (field->kind == FIELD_DURATION)
-		to = put_duration(to, out->markup, value);
+		to = put_duration(to, markup, value);
 	else if (field->kind == FIELD_TIMESTAMP)
 		to = put_timestamp(to, value, 8);
 	else if (field->kind == FIELD_ADDRESS)
@@ -82,7 +81,12 @@ static void print_value(struct output *out, const struct field *field, uint64_t 
 		to += g_snprintf(to, PUT_MAX, "%9.2f%%", (double)value / PERCENT_SCALE);
 	else
 		to = put_uint_padded(to, value, value_width(field));
-	output_commit(out, to);
+	return to;
+}
+
+static void print_value(struct output *out, const struct field *field, uint64_t value)
+{
+	output_commit(out, put_field_value(output_reserve(out, PUT_MAX), out->markup, field, value));
 }
 
 static enum style change_style(double change, double notable, double large)

@@ -42,33 +42,47 @@ void recordings_destroy(struct recordings *recordings)
 	g_free(recordings);
 }
 
-void recordings_note_caveats(const struct recordings *recordings, enum side side,
-			     const struct profile_totals *totals)
+#define add_caveat(caveats, ...) g_ptr_array_add(caveats, g_strdup_printf(__VA_ARGS__))
+
+void recordings_list_caveats(const struct recordings *recordings, enum side side,
+			     const struct profile_totals *totals, GPtrArray *caveats)
 {
 	const struct trace *trace = recordings->traces[side];
 	g_autofree char *which =
 		recordings->count > 1 ? g_strconcat(trace_path(trace), ": ", NULL) : g_strdup("");
 	if (totals->counted_calls)
-		log_note("%s%" PRIu64
-			 " calls of the functions marked (counted) were counted but not timed; their "
-			 "time is in their callers",
-			 which, totals->counted_calls);
+		add_caveat(caveats,
+			   "%s%" PRIu64
+			   " calls of the functions marked (counted) were counted but not timed; their "
+			   "time is in their callers",
+			   which, totals->counted_calls);
 
 	int64_t resolution = info_number(trace_info(trace), INFO_RESOLUTION);
 	if (resolution > 1) {
 		g_autofree char *step = duration_text(resolution);
-		log_note("%sthe clock moved in steps of %s, so the times of shorter calls are right only in "
-			 "sum",
-			 which, step);
+		add_caveat(
+			caveats,
+			"%sthe clock moved in steps of %s, so the times of shorter calls are right only in "
+			"sum",
+			which, step);
 	}
 
 	double overhead = totals->hooked_calls * hook_cost_ns(trace);
 	if (!(recordings->stats_flags & STATS_COMPENSATE) && totals->time &&
 	    overhead > NOTABLE_OVERHEAD * totals->time)
-		log_note("%sabout %.0f%% of the time shown is the cost of tracing (%.0f ns a call); "
-			 "--compensate "
-			 "subtracts it",
-			 which, MIN(100 * overhead / totals->time, 99), hook_cost_ns(trace));
+		add_caveat(caveats,
+			   "%sabout %.0f%% of the time shown is the cost of tracing (%.0f ns a call); "
+			   "--compensate subtracts it",
+			   which, MIN(100 * overhead / totals->time, 99), hook_cost_ns(trace));
+}
+
+void recordings_note_caveats(const struct recordings *recordings, enum side side,
+			     const struct profile_totals *totals)
+{
+	g_autoptr(GPtrArray) caveats = g_ptr_array_new_with_free_func(g_free);
+	recordings_list_caveats(recordings, side, totals, caveats);
+	for (size_t i = 0; i < caveats->len; i++)
+		log_note("%s", (const char *)caveats->pdata[i]);
 }
 
 void recordings_print_diff_heading(const struct recordings *recordings, struct output *out)

@@ -17,4 +17,7 @@ DEFINE_SCOPED(recordings, recordings_destroy)
 // Says on stderr what the times that are about to be shown leave out or exaggerate.
 void recordings_note_caveats(const struct recordings *recordings, enum side side,
 			     const struct profile_totals *totals);
+// Appends the same sentences, each for g_free().
+void recordings_list_caveats(const struct recordings *recordings, enum side side,
+			     const struct profile_totals *totals, GPtrArray *caveats);
 void recordings_print_diff_heading(const struct recordings *recordings, struct output *out);

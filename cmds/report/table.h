@@ -23,6 +23,7 @@ static inline bool table_is_text(const struct table *table)
 }
 
 void table_fit(struct table *table, const GArray *rows);
+char *put_field_value(char *to, enum markup markup, const struct field *field, uint64_t value); // 2 * PUT_MAX
 size_t cell_width(const struct table *table, const struct field *field);
 void cell_print(const struct table *table, const struct field *field, const struct ranked_row *row);
 void cell_print_centred(const struct table *table, const struct field *field, const char *text);
