@@ -157,7 +157,7 @@ static struct error *collect(const struct report *report, enum side side, struct
 	const struct recordings *recordings = report->recordings;
 	unsigned flags = recordings->stats_flags | fields_needs(&report->table.fields) |
 			 fields_needs(&report->ranking.keys);
-	if (flags & STATS_CPUS && !trace_knows_cpus(recordings->traces[side]))
+	if (flags & STATS_CPUS && !trace_load_cpus(recordings->traces[side]))
 		log_note("the cpu-* fields are empty: %s has no scheduling events",
 			 trace_path(recordings->traces[side]));
 	struct error *err = profile_collect(recordings->traces[side], &report->options->filter, flags, ret);

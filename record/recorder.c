@@ -11,6 +11,7 @@
 #include "record/requests.h"
 #include "record/signals.h"
 #include "record/summary.h"
+#include "record/system/system.h"
 #include "utils/log.h"
 
 // Nothing tells us when a process that is not our child ends.
@@ -30,6 +31,7 @@ struct recorder {
 	struct segment *segment;
 	struct store *store;
 	struct event_registry *event_types;
+	struct system *system;
 	struct ticker *ticker;
 	struct prune_settings pruning;
 	struct stream_settings streams;
@@ -42,6 +44,7 @@ static void recorder_clear(struct recorder *recorder)
 	launch_finish();
 	requests_destroy(recorder->requests);
 	drain_destroy(recorder->drain);
+	system_destroy(recorder->system);
 	ticker_destroy(recorder->ticker);
 	segment_destroy(recorder->segment);
 	event_registry_destroy(recorder->event_types);
@@ -85,6 +88,8 @@ static struct error *check_job(struct recorder *recorder, struct session_setting
 				 "cannot trace '%s'", job->program[0]);
 	if (!err)
 		err = choose_settings(job, settings);
+	if (!err)
+		err = system_create(job, &recorder->system);
 	if (err)
 		return err;
 	recorder->preload =
@@ -101,6 +106,7 @@ static void start_draining(struct recorder *recorder)
 	bool prunes = job->filter.threshold ||
 		      (rules_possible_flags(planner_rules(recorder->planner)) & (RULE_TIME | RULE_CALLER));
 	recorder->streams = (struct stream_settings){ .store = recorder->store,
+						      .system = recorder->system,
 						      .pruning = prunes ? &recorder->pruning : NULL };
 	unsigned threads = job->options->thread_count ? job->options->thread_count
 						      : MAX(g_get_num_processors() / CPUS_PER_THREAD, 1);
@@ -125,6 +131,9 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 				&recorder->launch)))
 		return err;
 	requests_expect(recorder->requests, recorder->launch.pid);
+	system_start(recorder->system, recorder->launch.pid,
+		     &(struct system_outputs){ recorder->store, recorder->planner, recorder->event_types,
+					       settings->clock_id });
 
 	// After the launch, so that the program does not inherit it.
 	struct sched_param priority = { .sched_priority = job->options->realtime_priority };
@@ -145,6 +154,8 @@ static void serve(struct recorder *recorder)
 		session->is_finished = true;
 		segment_call_attention(recorder->segment);
 	}
+	if (session->is_finished)
+		system_enable(recorder->system, false);
 }
 
 // Until the program and all its traced descendants have ended. The first Ctrl-C is the program's; one
@@ -186,6 +197,7 @@ static int exit_status_of(const struct launch *launch)
 static void finish(struct recorder *recorder, uint64_t elapsed, struct record_result *result)
 {
 	g_clear_pointer(&recorder->drain, drain_destroy);
+	system_finish(recorder->system, &recorder->info);
 	struct writer_totals totals = store_totals(recorder->store);
 	planner_report(recorder->planner);
 	summary_describe_end(recorder->segment, &recorder->launch, &totals, elapsed, &recorder->info);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "record/system/system.h"
+
 struct task {
 	struct task *lender; // the one whose ring this vfork child uses
 	struct task_record record;
@@ -216,5 +218,8 @@ bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *wo
 			return false;
 		words += 2 + payload_words(size);
 	}
+	// Before the chunk, for a reader that follows the recording.
+	if (stream->task)
+		system_flush(stream->settings->system, stream->task->record.tid);
 	return true;
 }

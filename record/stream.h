@@ -6,6 +6,7 @@
 // What all streams share.
 struct stream_settings {
 	struct store *store;
+	struct system *system;
 	const struct prune_settings *pruning; // NULL if every call is kept
 	gint next_task;
 };

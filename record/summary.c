@@ -43,7 +43,7 @@ void summary_describe_job(const struct job *job, const struct elf_file *program,
 		info_set(info, INFO_RESOLUTION, "%d", COARSE_RESOLUTION_NS);
 }
 
-static void add_loss(struct info *info, uint64_t count, const char *reason)
+void summary_add_loss(struct info *info, uint64_t count, const char *reason)
 {
 	info_add_lost(info, count, reason);
 	log_note("not recorded: %" G_GUINT64_FORMAT " %s", count, reason);
@@ -59,11 +59,11 @@ void summary_describe_end(const struct segment *segment, const struct launch *la
 	};
 	for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
 		if (segment->session->losses[loss])
-			add_loss(info, segment->session->losses[loss], reasons[loss]);
+			summary_add_loss(info, segment->session->losses[loss], reasons[loss]);
 	if (totals->stop_reason) {
 		g_autofree char *reason =
 			g_strconcat("calls, and all later ones, because ", totals->stop_reason, NULL);
-		add_loss(info, totals->dropped_calls, reason);
+		summary_add_loss(info, totals->dropped_calls, reason);
 	}
 
 	if (launch->has_status && launch->has_ended) {

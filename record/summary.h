@@ -7,6 +7,8 @@
 
 void summary_describe_job(const struct job *job, const struct elf_file *program, const char *path,
 			  struct info *info);
+// Also says so on stderr. `reason` follows the count.
+void summary_add_loss(struct info *info, uint64_t count, const char *reason);
 // Adds how it ended and what was lost, and reports the losses.
 void summary_describe_end(const struct segment *segment, const struct launch *launch,
 			  const struct writer_totals *totals, uint64_t elapsed, struct info *info);

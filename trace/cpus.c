@@ -1,9 +1,10 @@
 #include "trace/cpus.h"
 
-#include "trace/store.h"
+#include "trace/side_events.h"
 
-bool trace_knows_cpus(const struct trace *trace)
+bool trace_load_cpus(struct trace *trace)
 {
+	side_events_find_cpus(trace);
 	for (uint32_t id = 0; id < trace->tasks->len; id++) {
 		if (task_of(trace, id)->cpu_stays)
 			return true;

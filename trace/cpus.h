@@ -10,7 +10,8 @@ struct cpu_list {
 	uint64_t words[MAX_CPUS / 64];
 };
 
-bool trace_knows_cpus(const struct trace *trace);
+// Comes before the next one. False if the recording does not tell.
+bool trace_load_cpus(struct trace *trace);
 // Adds those that the task ran on between these times.
 void cpu_list_add_stays(struct cpu_list *cpus, const struct trace_task *task, uint64_t start, uint64_t end);
 void cpu_list_merge(struct cpu_list *cpus, const struct cpu_list *other);

@@ -28,6 +28,8 @@ struct filter_options {
 	bool no_sched;
 	bool no_sched_preempt;
 	bool event_full;
+	bool kernel_full;
+	bool kernel_only;
 	// The recorder ran these options, as in `live`: reading applies only what recording cannot.
 	bool was_recorded;
 };

@@ -24,10 +24,12 @@ enum block_type {
 	BLOCK_TASK,
 	BLOCK_CHUNK,
 	BLOCK_EVENT,
+	BLOCK_SYSTEM,
 };
 
 enum block_flag {
-	BLOCK_HAS_FIBERS = 1 << 0, // the chunk has OP_SUSPEND or OP_RESUME
+	BLOCK_HAS_FIBERS = 1 << 0,  // the chunk has OP_SUSPEND or OP_RESUME
+	BLOCK_ENDS_THREAD = 1 << 1, // BLOCK_SYSTEM: a later block with this tid is another thread's
 };
 
 // Followed by `section_count` section headers, then each section's bytes.
@@ -189,6 +191,29 @@ struct field_record {
 	uint8_t size; // of the number, or of each element: 1, 2, 4 or 8
 	uint8_t alignment;
 	uint8_t flags;
+};
+
+// A run of the kernel's events for one thread. In the header, `task` is the tid, and the times are set.
+enum {
+	SYSTEM_RECORDS,  // system_record[]
+	SYSTEM_DELTAS,   // uint64_t[]: one for each; ns since the one before, or since first_time
+	SYSTEM_PAYLOADS, // each record's bytes, one after another
+	SYSTEM_SECTION_COUNT
+};
+
+enum system_kind {
+	SYSTEM_NOTICE, // `value` is an event id, and the payload its fields. A switch in follows each switch
+		       // out
+	SYSTEM_ENTER, // `value` is a function id, and the payload its arguments
+	SYSTEM_LEAVE, // the payload is the result
+};
+
+struct system_record {
+	uint32_t value;
+	uint16_t size; // of the payload
+	uint16_t cpu;
+	uint8_t kind;
+	uint8_t reserved[3];
 };
 
 // A chunk is a run of one task's events, in columns.

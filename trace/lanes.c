@@ -61,8 +61,8 @@ struct source *lanes_open_source(struct walker *walker, struct task *task)
 	struct reading *reading = &walker->reading;
 	struct source *source = reading->trace->legacy ? legacy_source_create(reading, task)
 						       : native_source_create(reading, task);
-	if (!(walker->flags & WALK_OWN_RECORDS))
-		source = side_source_create(source, task, &walker->plan->options);
+	source = side_source_create(source, reading, task, &walker->plan->options,
+				    !(walker->flags & WALK_OWN_RECORDS));
 	return filter_source_create(source, walker->plan);
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "trace/native/system.h"
 #include "trace/notice.h"
 #include "trace/range.h"
 #include "utils/log.h"
@@ -108,7 +109,9 @@ static void add_perf_event(const struct perf_event *event, void *context)
 		task = task->previous;
 	if (!task->side_events)
 		task->side_events = g_array_new(false, false, sizeof(struct side_event));
-	struct side_event side = { event->time, NULL, event->notice, loader->cpu };
+	struct side_event side = {
+		.time = event->time, .notice = event->notice, .cpu = loader->cpu, .size = strlen(event->name)
+	};
 	if (event->notice == NOTICE_TASK_NAME)
 		side.text = store_string(loader->trace, event->name);
 	g_array_append_val(task->side_events, side);
@@ -135,19 +138,28 @@ static void describe_thread(struct trace *trace, struct task *task)
 	}
 }
 
-static void find_cpu_stays(struct task *task)
+static void add_cpu_stay(struct task *task, const struct side_event *event, void *context)
 {
-	struct cpu_stay stay = { .cpu = UINT32_MAX };
-	for (uint32_t i = 0; task->side_events && i < task->side_events->len; i++) {
-		const struct side_event *event = &g_array_index(task->side_events, struct side_event, i);
-		// A birth is reported from the parent's processor.
-		if (event->cpu == stay.cpu || event->notice == NOTICE_TASK_NEW)
-			continue;
-		if (!task->cpu_stays)
-			task->cpu_stays = g_array_new(false, false, sizeof(stay));
-		stay = (struct cpu_stay){ event->time, event->cpu };
-		g_array_append_val(task->cpu_stays, stay);
+	(void)context;
+	GArray *stays = task->cpu_stays;
+	// A birth is reported from the parent's processor.
+	if (event->notice == NOTICE_TASK_NEW ||
+	    (stays && event->cpu == g_array_index(stays, struct cpu_stay, stays->len - 1).cpu))
+		return;
+	if (!stays)
+		task->cpu_stays = g_array_new(false, false, sizeof(struct cpu_stay));
+	g_array_append_vals(task->cpu_stays, &(struct cpu_stay){ event->time, event->cpu }, 1);
+}
+
+void side_events_find_cpus(const struct trace *trace)
+{
+	for (uint32_t id = 0; id < trace->tasks->len; id++) {
+		struct task *task = task_of(trace, id);
+		g_clear_pointer(&task->cpu_stays, g_array_unref);
+		for (uint32_t i = 0; task->side_events && i < task->side_events->len; i++)
+			add_cpu_stay(task, &g_array_index(task->side_events, struct side_event, i), NULL);
 	}
+	system_events_visit(trace, add_cpu_stay, NULL);
 }
 
 static void load_perf_events(struct trace *trace)
@@ -168,7 +180,6 @@ static void load_perf_events(struct trace *trace)
 		struct task *task = task_of(trace, id);
 		if (task->side_events)
 			g_array_sort(task->side_events, compare_times);
-		find_cpu_stays(task);
 		if (trace->legacy)
 			describe_thread(trace, task);
 	}

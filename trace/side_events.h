@@ -18,7 +18,11 @@ void perf_file_read(const struct trace *trace, const char *name,
 		    void (*visit)(const struct perf_event *event, void *context), void *context);
 
 void side_events_load(struct trace *trace);
+// Fills in each task's cpu_stays.
+void side_events_find_cpus(const struct trace *trace);
 
-// Takes `inner`, and merges the task's kernel events into its steps.
-struct source *side_source_create(struct source *inner, const struct task *task,
-				  const struct filter_options *options);
+// Takes `inner`, and merges the task's kernel events into its steps. Without `keeps_task_events`, only the
+// kernel's calls and tracepoints.
+struct source *side_source_create(struct source *inner, const struct reading *reading,
+				  const struct task *task, const struct filter_options *options,
+				  bool keeps_task_events);

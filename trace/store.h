@@ -16,12 +16,14 @@ struct session {
 	const struct trace_module *executable; // or NULL
 };
 
-// A scheduling or task event from the kernel, or a line of extern.dat.
+// An event or a call of the kernel's, or a line of extern.dat.
 struct side_event {
 	uint64_t time;
 	const char *text; // or NULL
-	uint32_t notice;
+	uint32_t notice;  // or the function that is entered
 	uint32_t cpu;
+	uint16_t size; // of `text`; not set for extern.dat
+	uint8_t kind;  // enum system_kind
 };
 
 struct cpu_stay {

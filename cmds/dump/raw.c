@@ -5,6 +5,7 @@
 #include "cmds/dump/heading.h"
 #include "trace/filter/plan.h"
 #include "trace/legacy/records.h"
+#include "trace/native/system.h"
 #include "trace/notice.h"
 #include "trace/side_events.h"
 #include "trace/values.h"
@@ -228,6 +229,11 @@ static void dump_perf_event(const struct perf_event *event, void *context)
 	output_printf(dumper->out, "%s(%u)\n", notice_name(dumper->trace, event->notice), event->notice);
 }
 
+static void dump_system_event(struct task *task, const struct side_event *event, void *context)
+{
+	dump_perf_event(&(struct perf_event){ event->time, task->public.tid, event->notice, "" }, context);
+}
+
 static void dump_perf_files(struct dumper *dumper)
 {
 	struct perf_dump perf = { .dumper = dumper };
@@ -236,6 +242,9 @@ static void dump_perf_files(struct dumper *dumper)
 		perf.file_name = names->pdata[i];
 		perf_file_read(dumper->trace, names->pdata[i], dump_perf_event, &perf);
 	}
+	perf.file_name = "the kernel's events";
+	if (!dumper->options->filter.no_event)
+		system_events_visit(dumper->trace, dump_system_event, &perf);
 }
 
 struct error *dump_raw(const struct options *options, struct trace *trace, struct output *out)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "trace/native/records.h"
+#include "trace/native/system.h"
 #include "utils/log.h"
 
 #define SEARCH_SIZE (1 << 16)
@@ -88,6 +89,10 @@ static bool add_block(struct trace *trace, const struct block_header *header, ZS
 	struct native *native = trace->native;
 	if (header->type == BLOCK_CHUNK)
 		return add_chunk(trace, header, native->indexed);
+	if (header->type == BLOCK_SYSTEM) {
+		system_blocks_add(native, header, native->indexed);
+		return true;
+	}
 	struct block block;
 	return block_read(native->fd, native->indexed, sizeof(*header) + header->size, zstd, &block) &&
 	       records_load(trace, &block);
@@ -169,6 +174,7 @@ void native_destroy(struct native *native)
 	if (!native)
 		return;
 	fd_release(&native->fd);
+	g_clear_pointer(&native->system_blocks, g_hash_table_unref);
 	g_free(native->path);
 	g_free(native);
 }

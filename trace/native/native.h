@@ -18,6 +18,7 @@ struct native {
 	uint64_t last_block; // where the one before it did
 	bool is_running;     // the recorder may still append
 	bool has_fibers;
+	GHashTable *system_blocks; // by tid; or NULL
 };
 
 // `text` is what follows INFO_MAGIC.
@@ -27,3 +28,5 @@ void native_destroy(struct native *native);
 void native_refresh(struct trace *trace);
 
 struct source *native_source_create(struct reading *reading, struct task *task);
+// The open calls after the steps that it has given.
+int64_t native_source_depth(const struct source *source);

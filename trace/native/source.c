@@ -325,6 +325,11 @@ static void seek(struct native_source *native, uint64_t time)
 	native->chunk = index;
 }
 
+int64_t native_source_depth(const struct source *source)
+{
+	return ((const struct native_source *)source)->depth;
+}
+
 static void native_source_destroy(struct source *source)
 {
 	g_free(source);

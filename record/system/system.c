@@ -1,0 +1,250 @@
+#include "record/system/system.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "record/summary.h"
+#include "record/system/perf.h"
+#include "record/system/timeline.h"
+#include "trace/notice.h"
+#include "utils/log.h"
+
+// Mapping takes time, and an ordinary user may lock 516 KB for each processor.
+#define SWITCH_BUFFER_SIZE (512 << 10)
+#define SWITCH_BUFFERS_TOTAL (4 << 20)
+#define MIN_SWITCH_BUFFER_SIZE (64 << 10)
+
+struct system {
+	const struct job *job;
+	bool wants_switches, wants_tasks;
+
+	GMutex lock;
+	clockid_t clock;
+	struct perf *perf;
+	struct batch *batch;
+	struct timeline *timeline;
+	uint64_t lost;
+	bool is_off;
+	GThread *reader;
+	int stop; // an eventfd
+};
+
+static bool events_match(const struct job *job, const char *const *names)
+{
+	const GPtrArray *items = job->options->events;
+	for (guint i = 0; i < items->len; i++) {
+		scoped(pattern) pattern = pattern_create(items->pdata[i], job->filter.syntax);
+		for (const char *const *name = names; *name; name++)
+			if (pattern_matches(pattern, *name))
+				return true;
+	}
+	return false;
+}
+
+static void choose_default_events(struct system *system)
+{
+	static const char *const switches[] = { "linux:schedule", "linux:sched-in", "linux:sched-out", NULL };
+	static const char *const tasks[] = { "linux:task-new", "linux:task-exit", "linux:task-name", NULL };
+	const struct job *job = system->job;
+	const struct filter_options *filter = &job->filter;
+	bool is_default = !job->options->events && !filter->no_event;
+	bool names_switches = job->options->events && events_match(job, switches);
+	system->wants_switches = (is_default || names_switches) && !filter->no_sched && !filter->callers &&
+				 !filter->locations && !job->options->nop;
+	system->wants_tasks =
+		(is_default || names_switches || (job->options->events && events_match(job, tasks))) &&
+		!job->options->nop;
+}
+
+struct error *system_create(const struct job *job, struct system **ret)
+{
+	struct system *system = *ret = g_new(struct system, 1);
+	*system = (struct system){ .job = job, .stop = -1 };
+	g_mutex_init(&system->lock);
+	choose_default_events(system);
+	return NULL;
+}
+
+static void add_task_event(struct system *system, struct moment moment,
+			   const struct perf_event_header *record)
+{
+	const struct {
+		uint32_t pid, parent_pid, tid, parent_tid;
+	} *body = (const void *)(record + 1);
+	moment.tid = body->tid;
+	bool is_new = record->type == PERF_RECORD_FORK;
+	if (system->wants_tasks)
+		timeline_notice(system->timeline, moment, is_new ? NOTICE_TASK_NEW : NOTICE_TASK_EXIT, NULL,
+				0);
+	if (!is_new)
+		timeline_end_thread(system->timeline, body->tid);
+}
+
+static void add_name(struct system *system, struct moment moment, const struct perf_event_header *record)
+{
+	const struct {
+		uint32_t pid, tid;
+		char name[];
+	} *body = (const void *)(record + 1);
+	moment.tid = body->tid;
+	if (system->wants_tasks)
+		timeline_notice(system->timeline, moment, NOTICE_TASK_NAME, body->name, strlen(body->name));
+}
+
+static void add_record(void *context, struct moment moment, const struct perf_event_header *record)
+{
+	struct system *system = context;
+	switch (record->type) {
+	case PERF_RECORD_SWITCH:
+		if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+			timeline_switch_out(system->timeline, moment,
+					    record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+		else
+			timeline_switch_in(system->timeline, moment);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		add_task_event(system, moment, record);
+		break;
+	case PERF_RECORD_COMM:
+		add_name(system, moment, record);
+		break;
+	case PERF_RECORD_LOST: // an id, then the count
+		system->lost += ((const uint64_t *)(record + 1))[1];
+		break;
+	}
+}
+
+// A thread's earlier events are all in the buffers by the time that a later one is dated.
+static void collect(struct system *system)
+{
+	struct timespec now;
+	clock_gettime(system->clock, &now);
+	perf_read(system->perf, system->batch);
+	batch_drain(system->batch, now.tv_sec * 1000000000ULL + now.tv_nsec, add_record, system);
+}
+
+static gpointer read_until_stopped(gpointer context)
+{
+	struct system *system = context;
+	g_autoptr(GArray) descriptors = g_array_new(false, false, sizeof(struct pollfd));
+	g_array_append_vals(descriptors, &(struct pollfd){ .fd = system->stop, .events = POLLIN }, 1);
+	perf_list_descriptors(system->perf, descriptors);
+	struct pollfd *watched = (void *)descriptors->data;
+	while (!watched[0].revents) {
+		poll(watched, descriptors->len, -1);
+		for (guint i = 1; i < descriptors->len; i++)
+			if (watched[i].revents & POLLHUP)
+				watched[i].fd = -1;
+		g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&system->lock);
+		collect(system);
+	}
+	return NULL;
+}
+
+// Each thread takes a descriptor for each processor and each kind of event.
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static GArray *list_threads(pid_t pid)
+{
+	GArray *tids = g_array_new(false, false, sizeof(pid_t));
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+	for (const char *name; listing && (name = g_dir_read_name(listing));)
+		g_array_append_vals(tids, &(pid_t){ strtol(name, NULL, 10) }, 1);
+	if (!tids->len)
+		g_array_append_val(tids, pid);
+	return tids;
+}
+
+static bool follow_threads(struct system *system, const GArray *tids)
+{
+	for (guint i = 0; i < tids->len; i++) {
+		pid_t tid = g_array_index(tids, pid_t, i);
+		if (!perf_follow_tasks(system->perf, tid, system->wants_switches, false) && errno != ESRCH)
+			return false;
+	}
+	return true;
+}
+
+static size_t buffer_size(const struct system *system)
+{
+	(void)system;
+	return CLAMP(SWITCH_BUFFERS_TOTAL / g_get_num_processors(), MIN_SWITCH_BUFFER_SIZE,
+		     SWITCH_BUFFER_SIZE);
+}
+
+void system_start(struct system *system, pid_t pid, const struct system_outputs *outputs)
+{
+	if (!system->wants_tasks)
+		return;
+	allow_many_descriptors();
+	g_autoptr(GArray) tids = list_threads(pid);
+	system->clock = outputs->clock;
+	system->perf = perf_create(outputs->clock, buffer_size(system));
+	if (!follow_threads(system, tids) || (system->stop = eventfd(0, EFD_CLOEXEC)) < 0) {
+		if (system->job->options->events)
+			log_note("no scheduling or task events: perf_event_open: %s", g_strerror(errno));
+		else
+			log_debug("event", "no scheduling events: perf_event_open: %s", g_strerror(errno));
+		return;
+	}
+	system->batch = batch_create();
+	system->timeline = timeline_create(outputs->store, system->job->filter.threshold);
+	system->reader = g_thread_new("kernel events", read_until_stopped, system);
+}
+
+void system_flush(struct system *system, uint32_t tid)
+{
+	if (!system->timeline)
+		return;
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&system->lock);
+	collect(system);
+	timeline_flush(system->timeline, tid);
+}
+
+void system_enable(struct system *system, bool on)
+{
+	if (system->timeline && system->is_off == on)
+		perf_enable(system->perf, on);
+	system->is_off = !on;
+}
+
+static void stop(struct system *system)
+{
+	if (system->reader) {
+		eventfd_write(system->stop, 1);
+		g_thread_join(g_steal_pointer(&system->reader));
+	}
+	g_clear_pointer(&system->timeline, timeline_destroy);
+}
+
+void system_finish(struct system *system, struct info *info)
+{
+	stop(system);
+	if (system->lost)
+		summary_add_loss(info, system->lost,
+				 "of the kernel's events overflowed its buffer; raise --kernel-buffer");
+}
+
+void system_destroy(struct system *system)
+{
+	if (!system)
+		return;
+	stop(system);
+	batch_destroy(system->batch);
+	perf_destroy(system->perf);
+	fd_release(&system->stop);
+	g_mutex_clear(&system->lock);
+	g_free(system);
+}
