@@ -31,7 +31,7 @@ PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
-COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) $(WARNINGS)
+COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) -Iarch/common $(WARNINGS)
 FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(LIBRARY_CFLAGS) -DLIBDIR='"$(LIBDIR)"' -DUFTRACE_ARCH='"$(ARCH)"'
 # libmcount links to nothing and leaves the vector registers alone, so a hook need not save them.
 GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only \
@@ -40,7 +40,7 @@ GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -
 sources = $(sort $(foreach folder,$(wildcard $1),$(shell find $(folder) -name '*.c' -o -name '*.S')))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 
-FRONT_SOURCES := $(call sources,cmds record trace values symbols utils arch/$(ARCH)/plan)
+FRONT_SOURCES := $(call sources,cmds record trace values symbols utils arch/common/plan arch/$(ARCH)/plan)
 GUEST_SOURCES := $(call sources,libmcount arch/$(ARCH)/runtime)
 FRONT_OBJECTS := $(call objects,$(FRONT_SOURCES))
 GUEST_OBJECTS := $(call objects,$(GUEST_SOURCES))

@@ -49,7 +49,8 @@ struct site {
 struct edit {
 	uint32_t offset;
 	uint8_t size;
-	uint8_t stub_reference; // if not 0: add the stubs' distance from the module to the 32 bits here
+	uint8_t stub_reference; // if not 0, the 32 bits that end here lack the stubs' distance from the
+				// module
 	uint8_t code[EDIT_MAX_SIZE];
 	uint8_t original[EDIT_MAX_SIZE];
 };
@@ -57,7 +58,7 @@ struct edit {
 struct plan_range {
 	uint32_t start;
 	uint32_t end;
-	uint32_t is_writable;
+	uint32_t protection; // PROT_*, as the loader left it
 };
 
 struct plan_array {
@@ -89,16 +90,4 @@ struct stub_thread_data {
 static inline const void *plan_items(const struct plan *plan, struct plan_array array)
 {
 	return (const char *)plan + array.offset;
-}
-
-// An edit's bytes, where the stubs lie `distance` bytes after the module.
-static inline void edit_resolve(const struct edit *edit, int64_t distance, uint8_t *code)
-{
-	__builtin_memcpy(code, edit->code, EDIT_MAX_SIZE);
-	if (edit->stub_reference) {
-		uint32_t displacement;
-		__builtin_memcpy(&displacement, code + edit->stub_reference, sizeof(displacement));
-		displacement += (uint32_t)distance;
-		__builtin_memcpy(code + edit->stub_reference, &displacement, sizeof(displacement));
-	}
 }

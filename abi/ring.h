@@ -15,11 +15,11 @@
 // Below `limit` there is room for this many words, so a hook makes one test whatever it writes.
 #define RING_RECORD_WORDS 160
 #define RING_MIN_WORDS (1U << 12)
-#define RING_MAX_WORDS (1U << 22)
+#define RING_MAX_WORDS (1U << 21)
 
 // One store publishes an event and moves the return stack, so a signal handler or a crash sees both
-// or neither. The state word holds the write position above the top frame's address.
-#define STATE_HEAD_SHIFT 42
+// or neither. The state word holds the write position above the top frame's 48-bit address.
+#define STATE_HEAD_SHIFT 43
 #define STATE_FRAME_SHIFT 5
 
 // As a limit: the thread is to look at its settings again before its next event.
@@ -32,6 +32,13 @@ struct ring {
 	_Alignas(64) uint32_t tail; // the recorder's position; a futex
 	uint32_t is_waiting;        // the thread sleeps on `tail`
 	_Alignas(64) uint64_t words[];
+};
+
+// Part of a commit.
+struct word_copy {
+	void *to;
+	const void *from;
+	uint32_t count;
 };
 
 static inline uint32_t state_head(uint64_t state)

@@ -13,6 +13,7 @@
 #include "runtime/float_registers.h"
 
 #define WORD sizeof(uint64_t)
+#define SMALLEST_PAGE 4096UL
 #define ELLIPSIS "..."
 
 struct capture {
@@ -22,7 +23,7 @@ struct capture {
 
 static uintptr_t page_of(uintptr_t address)
 {
-	return address & ~(PAGE_BYTES - 1);
+	return address & ~(SMALLEST_PAGE - 1);
 }
 
 // The kernel copies the new mask in before it looks at `how`, so this fails either way and changes
@@ -45,7 +46,7 @@ static size_t copy_from(struct capture *capture, uint8_t *to, uintptr_t from, si
 {
 	size_t done = 0;
 	while (done < size && is_readable(capture, from + done)) {
-		size_t page_end = page_of(from + done) + PAGE_BYTES - from;
+		size_t page_end = page_of(from + done) + SMALLEST_PAGE - from;
 		for (size_t end = page_end < size ? page_end : size; done < end; done++) {
 			to[done] = *(const volatile uint8_t *)(from + done);
 			if (is_text && !to[done])

@@ -39,6 +39,7 @@ bool memory_start(void)
 {
 	if (wiped)
 		return true;
+	cpu_start();
 	wiped = map_wiped_page();
 	if (!wiped)
 		return false;

@@ -2,16 +2,12 @@
 
 #include <sys/mman.h>
 
+#include "edit.h"
 #include "libmcount/memory.h"
 #include "libmcount/thread.h"
 #include "libmcount/wrappers.h"
 
-// A stub and the whole of its module must be in reach of a 32-bit displacement. Staying short of 2 GB
-// also keeps a non-PIE program's stubs out of AddressSanitizer's shadow memory.
-#define REACH 0x7f000000UL
-#define PLACEMENT_STEP (2UL << 20)
-// Lower addresses stay unmapped, so that a null pointer with an offset still faults.
-#define LOWEST_ADDRESS (1UL << 28)
+#define PLACEMENT_STEP page_round_up(STUB_REACH / 1024)
 
 void enter_trampoline(void);
 void enter_general_trampoline(void);
@@ -37,35 +33,34 @@ static const void *const hooks[HOOK_COUNT] = {
 static uint8_t *map_near(uintptr_t low, uintptr_t high, size_t size)
 {
 	uint8_t *area = memory_map(0, size, 0);
-	if (!area || ((uintptr_t)area + REACH > high && (uintptr_t)area + size < low + REACH))
+	if (!area || ((uintptr_t)area + STUB_REACH > high && (uintptr_t)area + size < low + STUB_REACH))
 		return area;
 	system_call(SYS_munmap, area, size);
 
-	for (uintptr_t at = low - size; at < low && at >= LOWEST_ADDRESS && at + REACH > high;
+	for (uintptr_t at = low - size; at < low && at >= STUB_LOWEST_ADDRESS && at + STUB_REACH > high;
 	     at -= PLACEMENT_STEP)
 		if ((area = memory_map(at, size, MAP_FIXED_NOREPLACE)))
 			return area;
-	for (uintptr_t at = low + REACH - size; at >= high && at > PLACEMENT_STEP; at -= PLACEMENT_STEP)
+	for (uintptr_t at = low + STUB_REACH - size; at >= high && at > PLACEMENT_STEP; at -= PLACEMENT_STEP)
 		if ((area = memory_map(at, size, MAP_FIXED_NOREPLACE)))
 			return area;
 	return NULL;
 }
 
-static void apply_fixups(uint8_t *stubs, const struct plan *plan, struct plan_array fixups, uint32_t addend)
+static void apply_fixups(uint8_t *stubs, const struct plan *plan, struct plan_array fixups, uintptr_t addend)
 {
 	const uint32_t *positions = plan_items(plan, fixups);
-	for (uint32_t i = 0; i < fixups.count; i++) {
-		uint32_t value;
-		__builtin_memcpy(&value, stubs + positions[i], sizeof(value));
-		value += addend;
-		__builtin_memcpy(stubs + positions[i], &value, sizeof(value));
-	}
+	for (uint32_t i = 0; i < fixups.count; i++)
+		distance_add(stubs + positions[i], addend);
 }
 
 static uint8_t *place_stubs(const struct plan *plan, uintptr_t base)
 {
 	size_t size = page_round_up(plan->stubs.count);
-	uint8_t *stubs = map_near(base, base + plan->high - plan->low, size);
+	const struct plan_range *text = plan_items(plan, plan->text);
+	uint8_t *stubs = STUB_REACH_LIMITS_DATA ? map_near(base, base + plan->high - plan->low, size)
+						: map_near(base + text[0].start,
+							   base + text[plan->text.count - 1].end, size);
 	if (!stubs)
 		return NULL;
 	system_call(SYS_madvise, stubs, size, MADV_POPULATE_WRITE);
@@ -73,6 +68,7 @@ static uint8_t *place_stubs(const struct plan *plan, uintptr_t base)
 	memcpy(stubs, hooks, sizeof(hooks));
 	apply_fixups(stubs, plan, plan->module_fixups, base - (uintptr_t)stubs);
 	apply_fixups(stubs, plan, plan->thread_fixups, (uintptr_t)&local.stubs - thread_pointer());
+	code_written(stubs, plan->stubs.count);
 	if (!system_call(SYS_mprotect, stubs, size, PROT_READ | PROT_EXEC))
 		return stubs;
 	system_call(SYS_munmap, stubs, size);
@@ -85,10 +81,9 @@ static bool protect_text(const struct plan *plan, uintptr_t base, bool is_writab
 	const struct plan_range *ranges = plan_items(plan, plan->text);
 	bool succeeded = true;
 	for (uint32_t i = 0; i < plan->text.count; i++) {
-		bool writable = is_writable || ranges[i].is_writable;
 		succeeded &=
 			!system_call(SYS_mprotect, base + ranges[i].start, ranges[i].end - ranges[i].start,
-				     PROT_READ | PROT_EXEC | (writable ? PROT_WRITE : 0));
+				     ranges[i].protection | (is_writable ? PROT_WRITE : 0));
 	}
 	return succeeded;
 }
@@ -111,6 +106,7 @@ static void write_edits(const struct plan *plan, uint8_t *code, const uint8_t *s
 		uint8_t bytes[EDIT_MAX_SIZE];
 		edit_resolve(&edits[i], stubs - code, bytes);
 		memcpy(code + edits[i].offset, bytes, edits[i].size);
+		code_written(code + edits[i].offset, edits[i].size);
 	}
 }
 

@@ -13,8 +13,8 @@ void recover_return_addresses(uintptr_t slot)
 	if (!cursor_acquire(&cursor))
 		return;
 	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
-		uintptr_t *word = (uintptr_t *)frame->slot;
-		if (frame->slot > slot && !frame_is_explicit(frame) && is_thunk_address(*word)) {
+		uintptr_t *word = saved_return_address(frame->slot);
+		if (word && frame->slot > slot && !frame_is_explicit(frame) && is_thunk_address(*word)) {
 			frame->flags |= FRAME_RECOVERED;
 			*word = frame->return_address = real_return_address(*word);
 		}
@@ -28,8 +28,8 @@ void recover_thunks(void)
 	if (!cursor_acquire(&cursor))
 		return;
 	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
-		uintptr_t *word = (uintptr_t *)frame->slot;
-		if ((frame->flags & FRAME_RECOVERED) && *word == frame->return_address)
+		uintptr_t *word = saved_return_address(frame->slot);
+		if (word && (frame->flags & FRAME_RECOVERED) && *word == frame->return_address)
 			*word = thunk_find(*word) + THUNK_CALL_SIZE;
 		frame->flags &= ~FRAME_RECOVERED;
 		// The frames further out stay real for this call's sake.

@@ -15,7 +15,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define INTERNAL __attribute__((visibility("hidden")))
 
-#define PAGE_BYTES 4096UL
+// A call's slot is the word below its caller's stack pointer, which is where x86-64 has the return address.
+// This gives the slot of the running function.
+#define CALLER_RETURN_SLOT() ((uintptr_t)__builtin_dwarf_cfa() - sizeof(uintptr_t))
 
 // system_call(SYS_name, arguments...) gives the result, or a negative errno.
 #define system_call(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

@@ -42,14 +42,14 @@ void threads_start(uintptr_t main_stack_top)
 // each other somewhere in the descriptor. Only they can be a pair whose range ends just above it.
 static void find_home_stack(struct thread *thread)
 {
-	const uintptr_t *descriptor = (const uintptr_t *)thread_pointer();
+	const uintptr_t *descriptor = (const uintptr_t *)(thread_pointer() + THREAD_DESCRIPTOR_START);
 	uintptr_t top = (uintptr_t)descriptor;
 	thread->home_low = main_stack_low;
 	thread->home_high = main_stack_high;
-	for (size_t i = 0; i < 2048 / sizeof(*descriptor); i++) {
+	for (size_t i = 0; i < THREAD_DESCRIPTOR_SIZE / sizeof(*descriptor); i++) {
 		uintptr_t low = descriptor[i], size = descriptor[i + 1];
 		if (low >= PAGE_BYTES && low + PAGE_BYTES < top && size < low &&
-		    low + size - top < 2 * PAGE_BYTES) {
+		    low + size - top < THREAD_STACK_OVERHANG) {
 			thread->home_low = low;
 			thread->home_high = top;
 			return;

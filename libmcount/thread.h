@@ -102,7 +102,9 @@ static inline bool cursor_load(struct cursor *cursor)
 	struct ring *const *cell = local.ring;
 	if (unlikely(!cell) || unlikely(!(cursor->ring = *cell)))
 		return false;
-	cursor->state = __atomic_load_n(&cursor->ring->state, __ATOMIC_ACQUIRE);
+	// Only this thread and its signal handlers write it.
+	cursor->state = __atomic_load_n(&cursor->ring->state, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_ACQUIRE);
 	cursor->top = state_top(cursor->state);
 	return true;
 }

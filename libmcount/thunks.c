@@ -14,6 +14,7 @@ static bool prepare_page(uint8_t *page)
 {
 	for (size_t offset = 0; offset < PAGE_BYTES; offset += THUNK_SIZE)
 		thunk_encode(page + offset);
+	code_written(page, PAGE_BYTES);
 	return !system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_EXEC);
 }
 

@@ -10,21 +10,21 @@ long wrap_longjmp(long buffer, long value, long c, long d, long e, original_func
 }
 
 // When the wrapped function is traced, its own frame is at the slot and must stay.
-static void land_at(uintptr_t slot)
+static void land_at(uintptr_t slot, const void *return_address)
 {
-	stack_land(slot - is_thunk_address(*(const uintptr_t *)slot));
+	stack_land(slot - is_thunk_address((uintptr_t)return_address));
 }
 
 long wrap_landing(long a, long b, long c, long d, long e, original_function original)
 {
-	land_at(CALLER_RETURN_SLOT());
+	land_at(CALLER_RETURN_SLOT(), __builtin_return_address(0));
 	return original(a, b, c, d, e);
 }
 
 // pthread_exit and cancellation end with a jump that goes through no exported function.
 long wrap_thread_end(long a, long b, long c, long d, long e, original_function original)
 {
-	land_at(CALLER_RETURN_SLOT());
+	land_at(CALLER_RETURN_SLOT(), __builtin_return_address(0));
 	thread_report_name();
 	return original(a, b, c, d, e);
 }

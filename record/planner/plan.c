@@ -4,13 +4,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "plan/machine.h"
+
 // This much code that we cannot account for is taken to be a language runtime's own.
 #define FOREIGN_CODE_SIZE (64 << 10)
 #define ARRAY_ALIGNMENT 16
 
-static void add_range(GArray *ranges, uint32_t start, uint32_t end, bool is_writable)
+static void add_range(GArray *ranges, uint32_t start, uint32_t end, uint32_t protection)
 {
-	struct plan_range range = { start, end, is_writable };
+	struct plan_range range = { start, end, protection };
 	if (start < end)
 		g_array_append_val(ranges, range);
 }
@@ -28,12 +30,12 @@ static void add_compiled_code(const struct hooking *hooking, uint32_t start, uin
 			continue;
 		uint32_t next = routine ? routine->offset : end;
 		if (next - known_end >= FOREIGN_CODE_SIZE) {
-			add_range(ranges, start, known_end, false);
+			add_range(ranges, start, known_end, 0);
 			start = next;
 		}
 		known_end = routine ? next + routine->size : end;
 	}
-	add_range(ranges, start, end, false);
+	add_range(ranges, start, end, 0);
 }
 
 static void list_code(const struct hooking *hooking, GArray *text, GArray *compiled_code)
@@ -45,7 +47,9 @@ static void list_code(const struct hooking *hooking, GArray *text, GArray *compi
 		uint32_t start = segment->range.address - facts->low, end = start + segment->range.size;
 		if (!(segment->flags & PF_X))
 			continue;
-		add_range(text, start / page * page, (end + page - 1) / page * page, segment->flags & PF_W);
+		add_range(text, start / page * page, (end + page - 1) / page * page,
+			  machine_code_protection(hooking->module->file) |
+				  (segment->flags & PF_W ? PROT_WRITE : 0));
 		if (hooking->walked != WALKED_ALL)
 			add_compiled_code(hooking, start, end, compiled_code);
 	}

@@ -1,54 +1,9 @@
-#include "plan/emit.h"
-
 #include <string.h>
 
-#define STUB_ALIGNMENT 16
+#include "plan/emitter.h"
+
 #define RED_ZONE 128
 #define EMIT(emitter, text) emit_bytes(emitter, text, sizeof(text) - 1)
-
-// A 32-bit distance to a place in the stubs that may not have been written yet.
-struct reference {
-	uint32_t position; // in the stubs, or the index of an edit
-	uint32_t label;
-	bool is_edit;
-};
-
-struct emitter {
-	const struct layout *layout;
-	const struct survey *survey;
-	struct patch *patch;
-	GHashTable *labels;       // label -> position in the stubs
-	GHashTable *import_stubs; // offset of an instruction that reads a GOT slot -> position of its stub
-	GArray *references;
-};
-
-static uint32_t label_of(uint32_t offset, enum rewrite_kind kind)
-{
-	return offset * 2 + (kind == REWRITE_TO_ENTRY);
-}
-
-static uint32_t here(const struct emitter *emitter)
-{
-	return emitter->patch->stubs->len;
-}
-
-static void emit_bytes(struct emitter *emitter, const void *bytes, size_t size)
-{
-	g_byte_array_append(emitter->patch->stubs, bytes, size);
-}
-
-static void emit_number(struct emitter *emitter, uint32_t value)
-{
-	emit_bytes(emitter, &value, sizeof(value));
-}
-
-static void add_number(uint8_t *bytes, uint32_t addend)
-{
-	uint32_t value;
-	memcpy(&value, bytes, sizeof(value));
-	value += addend;
-	memcpy(bytes, &value, sizeof(value));
-}
 
 static void emit_distance_to_stub(struct emitter *emitter, uint32_t position)
 {
@@ -73,11 +28,6 @@ static void emit_thread_word(struct emitter *emitter, size_t member)
 	uint32_t position = here(emitter);
 	g_array_append_val(emitter->patch->thread_fixups, position);
 	emit_number(emitter, member);
-}
-
-static uint32_t import_stub_at(const struct emitter *emitter, uint32_t offset)
-{
-	return GPOINTER_TO_UINT(g_hash_table_lookup(emitter->import_stubs, GUINT_TO_POINTER(offset)));
 }
 
 static void emit_branch_distance(struct emitter *emitter, uint32_t offset,
@@ -180,13 +130,6 @@ static void emit_moved(struct emitter *emitter, const uint8_t *code, uint32_t of
 		emit_real_return(emitter, instruction->reg);
 }
 
-static bool does_nothing(const struct emitter *emitter, uint32_t offset,
-			 const struct instruction *instruction)
-{
-	return instruction_is_padding(instruction) ||
-	       layout_rewrite_at(emitter->layout, offset) == REWRITE_DROP;
-}
-
 static void emit_detour_body(struct emitter *emitter, const struct detour *detour)
 {
 	bool falls_through = true;
@@ -244,6 +187,12 @@ static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, 
 	emit_distance_to_hook(emitter, hooks->is_general ? HOOK_ENTER_GENERAL : HOOK_ENTER);
 }
 
+// Each stub jumps through the table itself.
+void emit_shared_code(struct emitter *emitter)
+{
+	(void)emitter;
+}
+
 static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks)
 {
 	if (hooks->helper) {
@@ -254,31 +203,14 @@ static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks
 	emit_distance_to_hook(emitter, hooks->wrapper);
 }
 
-static uint32_t start_stub(struct emitter *emitter)
-{
-	emit_bytes(emitter, "\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc",
-		   -here(emitter) % STUB_ALIGNMENT);
-	return here(emitter);
-}
-
-static struct edit *add_edit(struct emitter *emitter, uint32_t offset, const void *code, unsigned size)
-{
-	struct edit edit = { .offset = offset, .size = size };
-	memcpy(edit.code, code, size);
-	memcpy(edit.original, elf_file_bytes_at(emitter->survey->file, emitter->survey->low + offset).bytes,
-	       size);
-	g_array_append_val(emitter->patch->edits, edit);
-	return &g_array_index(emitter->patch->edits, struct edit, emitter->patch->edits->len - 1);
-}
-
 // `opcode`, then the distance to a stub.
 static void add_stub_edit(struct emitter *emitter, uint32_t offset, const void *opcode, unsigned size,
 			  uint32_t stub)
 {
 	uint8_t code[EDIT_MAX_SIZE] = { 0 };
 	memcpy(code, opcode, size);
-	add_number(code + size, stub - (offset + size + 4));
-	add_edit(emitter, offset, code, size + 4)->stub_reference = size;
+	distance_add(code + size, stub - (offset + size + 4));
+	add_edit(emitter, offset, code, size + 4)->stub_reference = size + 4;
 }
 
 static bool is_empty(const struct emitter *emitter, const struct detour *detour)
@@ -291,7 +223,7 @@ static bool is_empty(const struct emitter *emitter, const struct detour *detour)
 	return true;
 }
 
-static void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks)
+void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks)
 {
 	uint32_t stub = start_stub(emitter);
 	bool has_wrapper = hooks->wrapper != HOOK_ENTER;
@@ -315,8 +247,8 @@ static void emit_detour(struct emitter *emitter, const struct detour *detour, co
 }
 
 // The GOT stays as it is, so lazy binding and comparisons of function pointers do too.
-static void emit_import(struct emitter *emitter, const struct import_use *use, const struct stub_hooks *hooks,
-			uint32_t *shared_stub)
+void emit_import(struct emitter *emitter, const struct import_use *use, const struct stub_hooks *hooks,
+		 uint32_t *shared_stub)
 {
 	struct instruction instruction;
 	if (!survey_decode(emitter->survey, use->offset, &instruction) || instruction.size > EDIT_MAX_SIZE)
@@ -350,23 +282,8 @@ static void emit_import(struct emitter *emitter, const struct import_use *use, c
 		add_stub_edit(emitter, use->offset, "\xe9", 1, *shared_stub);
 }
 
-static void emit_imports(struct emitter *emitter, const struct stub_source *source)
-{
-	const GArray *uses = emitter->survey->import_uses;
-	size_t import_count = 0;
-	if (uses->len)
-		elf_file_imports(emitter->survey->file, &import_count);
-	g_autofree uint32_t *stubs = g_new0(uint32_t, import_count);
-	for (guint i = 0; i < uses->len; i++) {
-		const struct import_use *use = &g_array_index(uses, struct import_use, i);
-		struct stub_hooks hooks = source->for_import(source->context, use);
-		if (hooks.function)
-			emit_import(emitter, use, &hooks, &stubs[use->import]);
-	}
-}
-
 // For the instructions that stay where they are.
-static void edit_in_place(gpointer key, gpointer value, gpointer context)
+void edit_in_place(gpointer key, gpointer value, gpointer context)
 {
 	static const char *const nops[] = { [5] = "\x0f\x1f\x44\x00\x00",
 					    [6] = "\x66\x0f\x1f\x44\x00\x00",
@@ -387,59 +304,4 @@ static void edit_in_place(gpointer key, gpointer value, gpointer context)
 				       .is_edit = true };
 	g_array_append_val(emitter->references, reference);
 	add_stub_edit(emitter, offset, code, instruction.displacement_at, 0);
-}
-
-static void resolve_references(struct emitter *emitter)
-{
-	for (guint i = 0; i < emitter->references->len; i++) {
-		const struct reference *reference = &g_array_index(emitter->references, struct reference, i);
-		uint32_t stub = GPOINTER_TO_UINT(
-			g_hash_table_lookup(emitter->labels, GUINT_TO_POINTER(reference->label)));
-		if (reference->is_edit) {
-			struct edit *edit =
-				&g_array_index(emitter->patch->edits, struct edit, reference->position);
-			add_number(edit->code + edit->stub_reference, stub);
-		} else {
-			add_number(emitter->patch->stubs->data + reference->position, stub);
-		}
-	}
-}
-
-struct patch *patch_create(const struct layout *layout, const struct stub_source *source)
-{
-	struct patch *patch = g_new(struct patch, 1);
-	*patch = (struct patch){ .stubs = g_byte_array_new(),
-				 .module_fixups = g_array_new(false, false, sizeof(uint32_t)),
-				 .thread_fixups = g_array_new(false, false, sizeof(uint32_t)),
-				 .edits = g_array_new(false, false, sizeof(struct edit)),
-				 .moves = g_array_new(false, false, sizeof(struct move)) };
-	g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) import_stubs = g_hash_table_new(NULL, NULL);
-	g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct reference));
-	struct emitter emitter = { layout, layout->survey, patch, labels, import_stubs, references };
-
-	emit_bytes(&emitter, (uint64_t[HOOK_COUNT]){ 0 }, HOOK_COUNT * sizeof(uint64_t));
-	emit_imports(&emitter, source);
-	for (guint i = 0; i < layout->detours->len; i++) {
-		const struct detour *detour = &g_array_index(layout->detours, struct detour, i);
-		struct stub_hooks hooks = { 0 };
-		if (detour->is_entry)
-			hooks = source->for_entry(source->context, detour->start);
-		emit_detour(&emitter, detour, &hooks);
-	}
-	g_hash_table_foreach(layout->rewrites, edit_in_place, &emitter);
-	resolve_references(&emitter);
-	return patch;
-}
-
-void patch_destroy(struct patch *patch)
-{
-	if (!patch)
-		return;
-	g_byte_array_unref(patch->stubs);
-	g_array_unref(patch->module_fixups);
-	g_array_unref(patch->thread_fixups);
-	g_array_unref(patch->edits);
-	g_array_unref(patch->moves);
-	g_free(patch);
 }

@@ -5,20 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_INSTRUCTION_SIZE 15
+#include "plan/flow.h"
 
-enum flow {
-	FLOW_NEXT,
-	FLOW_BRANCH,  // conditional
-	FLOW_COUNTED, // loop, jrcxz, xbegin: conditional, with no long form to move it in
-	FLOW_CALL,
-	FLOW_INDIRECT_CALL,
-	// From here on, the next instruction does not run next.
-	FLOW_JUMP,
-	FLOW_INDIRECT_JUMP,
-	FLOW_RETURN,
-	FLOW_STOP,
-};
+#define MAX_INSTRUCTION_SIZE 15
+#define JUMP_SIZE 5
+#define SHORT_JUMP_SIZE 2
+#define TRAP_BYTE 0xcc
 
 enum effect {
 	EFFECT_OTHER,
@@ -64,16 +56,6 @@ bool instruction_decode(const uint8_t *code, size_t available, struct instructio
 static inline uint32_t instruction_target(const struct instruction *instruction, uint32_t offset)
 {
 	return offset + instruction->size + instruction->displacement;
-}
-
-static inline bool instruction_ends_flow(const struct instruction *instruction)
-{
-	return instruction->flow >= FLOW_JUMP;
-}
-
-static inline bool instruction_is_call(const struct instruction *instruction)
-{
-	return instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL;
 }
 
 static inline bool instruction_is_padding(const struct instruction *instruction)

@@ -1,4 +1,4 @@
-#include "plan/layout.h"
+#include "plan/layout_tools.h"
 
 #define SHORT_REACH 120
 // How many instructions before the one in question a detour may start.
@@ -16,43 +16,6 @@ struct attempt {
 	GArray *rewrites;
 };
 
-static void set_rewrite(struct layout *layout, uint32_t offset, enum rewrite_kind kind)
-{
-	bitmap_set(&layout->rewritten, offset);
-	g_hash_table_insert(layout->rewrites, GUINT_TO_POINTER(offset), GUINT_TO_POINTER(kind));
-}
-
-struct layout *layout_create(struct survey *survey)
-{
-	uint32_t start = survey->targets.start, end = start + survey->targets.size;
-	struct layout *layout = g_new(struct layout, 1);
-	*layout = (struct layout){ .survey = survey,
-				   .detours = g_array_new(false, false, sizeof(struct detour)),
-				   .rewrites = g_hash_table_new(NULL, NULL),
-				   .claimed = bitmap_create(start, end),
-				   .rewritten = bitmap_create(start, end) };
-	for (guint i = 0; i < survey->profiler_calls->len; i++)
-		set_rewrite(layout, g_array_index(survey->profiler_calls, uint32_t, i), REWRITE_DROP);
-	return layout;
-}
-
-void layout_destroy(struct layout *layout)
-{
-	if (!layout)
-		return;
-	g_array_unref(layout->detours);
-	g_hash_table_unref(layout->rewrites);
-	g_free(layout->claimed.bits);
-	g_free(layout->rewritten.bits);
-	g_free(layout);
-}
-
-static void add_detour(struct layout *layout, struct detour detour)
-{
-	bitmap_fill(&layout->claimed, detour.start, detour.end, true);
-	g_array_append_val(layout->detours, detour);
-}
-
 static void attempt_rewrite(struct attempt *attempt, uint32_t offset, enum rewrite_kind kind)
 {
 	struct rewrite rewrite = { offset, kind };
@@ -66,7 +29,7 @@ static bool attempt_finish(struct attempt *attempt, bool keep)
 	struct layout *layout = attempt->layout;
 	for (guint i = 0; keep && attempt->rewrites && i < attempt->rewrites->len; i++) {
 		const struct rewrite *rewrite = &g_array_index(attempt->rewrites, struct rewrite, i);
-		set_rewrite(layout, rewrite->offset, rewrite->kind);
+		layout_set_rewrite(layout, rewrite->offset, rewrite->kind);
 	}
 	for (guint i = attempt->first_detour; !keep && i < layout->detours->len; i++) {
 		const struct detour *detour = &g_array_index(layout->detours, struct detour, i);
@@ -125,7 +88,7 @@ static uint32_t detour_around(struct layout *layout, const struct routine *routi
 		uint32_t start = starts[back], end;
 		if (cover(layout, routine, start, MAX(start + size, offset + 1), &end) == ENTRY_PATCHED &&
 		    !bitmap_any(&layout->survey->targets, start + 1, end)) {
-			add_detour(layout, (struct detour){ .start = start, .end = end });
+			layout_add_detour(layout, (struct detour){ .start = start, .end = end });
 			return start;
 		}
 	}
@@ -145,33 +108,6 @@ static bool redirect_branch(struct attempt *attempt, uint32_t source, enum rewri
 	       bitmap_get(&layout->claimed, source) || detour_around(layout, routine, source, JUMP_SIZE);
 }
 
-static const struct branch *first_jump_to(const struct survey *survey, uint32_t target)
-{
-	const struct branch *jumps = (const void *)survey->jumps->data;
-	size_t low = 0, high = survey->jumps->len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (jumps[middle].target < target)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return jumps ? jumps + low : NULL;
-}
-
-#define FOR_EACH_JUMP_TO(jump, survey, start, end)                                                      \
-	for (const struct branch *(jump) = first_jump_to(survey, start);                                \
-	     (jump) && (jump) < &g_array_index((survey)->jumps, struct branch, (survey)->jumps->len) && \
-	     (jump)->target < (end);                                                                    \
-	     (jump)++)
-
-// A jump to its own first byte is a loop, unless it would have gone through mcount again.
-static bool is_new_call(const struct routine *routine, const struct branch *jump)
-{
-	return jump->target == routine->offset &&
-	       (jump->source - routine->offset >= routine->size || (routine->flags & ROUTINE_PROFILED));
-}
-
 // On failure `*blocker` may name a branch that would do no harm if it moved with the entry.
 static enum entry_result try_entry(struct layout *layout, const struct routine *routine, uint32_t reach,
 				   uint32_t *blocker)
@@ -186,7 +122,7 @@ static enum entry_result try_entry(struct layout *layout, const struct routine *
 
 	struct attempt attempt = { .layout = layout, .first_detour = layout->detours->len };
 	detour.is_branch_target = bitmap_any(&survey->targets, detour.start, detour.end);
-	add_detour(layout, detour);
+	layout_add_detour(layout, detour);
 	if (detour.is_branch_target) {
 		FOR_EACH_JUMP_TO(jump, survey, detour.start, detour.end)
 		{
@@ -249,7 +185,7 @@ static uint32_t island_in_code(struct layout *layout, const struct routine *rout
 		if (at > host->offset && is_in_short_reach(routine, at + JUMP_SIZE) &&
 		    cover(layout, host, at, at + 2 * JUMP_SIZE, &end) == ENTRY_PATCHED &&
 		    !bitmap_any(&layout->survey->targets, at + 1, end)) {
-			add_detour(layout, (struct detour){ .start = at, .end = end });
+			layout_add_detour(layout, (struct detour){ .start = at, .end = end });
 			return at + JUMP_SIZE;
 		}
 	}
@@ -297,8 +233,9 @@ static bool redirect_callers(struct layout *layout, const struct routine *routin
 	if ((routine->flags & ROUTINE_EXPORTED) || bitmap_get(&survey->pinned, routine->offset))
 		return false;
 	struct attempt attempt = { .layout = layout, .first_detour = layout->detours->len };
-	add_detour(layout,
-		   (struct detour){ .start = routine->offset, .end = routine->offset, .is_entry = true });
+	layout_add_detour(
+		layout,
+		(struct detour){ .start = routine->offset, .end = routine->offset, .is_entry = true });
 	bool succeeded = true;
 	for (guint i = 0; succeeded && i < callers->len; i++)
 		succeeded = redirect_branch(&attempt, g_array_index(callers, uint32_t, i), REWRITE_TO_ENTRY);
@@ -347,21 +284,13 @@ void layout_add_entries(struct layout *layout, struct routine *const *routines, 
 
 bool layout_add_real_return(struct layout *layout, const struct routine *routine)
 {
-	const struct return_load *loads = (const void *)layout->survey->return_loads->data;
-	size_t count = layout->survey->return_loads->len, low = 0;
-	for (size_t high = count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (loads[middle].offset < routine->offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	bool is_certain = !(routine->flags & (ROUTINE_USES_RETURN | ROUTINE_MOVES_RETURN));
-	for (; low < count && loads[low].offset < routine->offset + routine->size; low++) {
-		if (bitmap_get(&layout->claimed, loads[low].offset) ||
-		    detour_around(layout, routine, loads[low].offset, JUMP_SIZE))
-			set_rewrite(layout, loads[low].offset, REWRITE_REAL_RETURN);
-		else if (loads[low].is_certain)
+	FOR_EACH_RETURN_LOAD(load, layout->survey, routine)
+	{
+		if (bitmap_get(&layout->claimed, load->offset) ||
+		    detour_around(layout, routine, load->offset, JUMP_SIZE))
+			layout_set_rewrite(layout, load->offset, REWRITE_REAL_RETURN);
+		else if (load->is_certain)
 			is_certain = false;
 	}
 	return is_certain;

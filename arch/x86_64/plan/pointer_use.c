@@ -1,7 +1,8 @@
 // With -fno-plt, a compiler may load an import's address once and call it in a loop. Such a load can be
 // pointed at a stub, but only if the program can never compare or store the value.
+#include "plan/pointer_use.h"
+
 #include "plan/disassembler.h"
-#include "plan/scan.h"
 
 #define MAX_STEPS 4096
 

@@ -4,6 +4,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "plan/pointer_use.h"
+
 #define DWARF_RBP 6
 #define DWARF_RSP 7
 #define REGISTER_RBP 5
@@ -22,35 +24,6 @@ struct place {
 	bool reads_frame_pointer;
 };
 
-static long find_import(const struct scan *scan, uint32_t offset)
-{
-	uint64_t slot = scan->survey->low + offset;
-	size_t low = 0, high = scan->import_count;
-	if (!high || slot < scan->imports[0].slot || slot > scan->imports[high - 1].slot)
-		return -1;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (scan->imports[middle].slot < slot)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return scan->imports[low].slot == slot && !scan->imports[low].is_data ? (long)low : -1;
-}
-
-static void note_plt_entry(struct scan *scan, uint32_t offset, uint32_t entry, long import)
-{
-	const char *name = scan->imports[import].name;
-	if (is_profiler_name(name)) {
-		memmove(scan->profiler_entries + 1, scan->profiler_entries, 2 * sizeof(entry));
-		scan->profiler_entries[0] = entry;
-	} else if (!strcmp(name, EXPLICIT_HOOK_NAME)) {
-		scan->explicit_entry = entry;
-	}
-	struct import_use use = { .offset = offset, .import = import, .entry = entry, .kind = USE_PLT };
-	g_array_append_val(scan->survey->import_uses, use);
-}
-
 // Linkers lay entries out in many ways, but each reads its slot before it touches the stack.
 void scan_plt(struct scan *scan)
 {
@@ -67,54 +40,24 @@ void scan_plt(struct scan *scan)
 				entry = start + at;
 			long import =
 				instruction.base == BASE_RIP
-					? find_import(scan, instruction_target(&instruction, start + at))
+					? scan_find_import(scan, instruction_target(&instruction, start + at))
 					: -1;
 			if (import >= 0)
-				note_plt_entry(scan, start + at, entry, import);
+				scan_note_plt_entry(scan, start + at, entry, import);
 			if (instruction_ends_flow(&instruction))
 				entry = 0;
 		}
 	}
 }
 
-static void note_profiler_call(struct scan *scan, const struct place *place)
-{
-	place->routine->flags |= ROUTINE_PROFILED;
-	g_array_append_val(scan->survey->profiler_calls, place->offset);
-}
-
-static void scan_branch(struct scan *scan, const struct place *place)
-{
-	struct survey *survey = scan->survey;
-	struct routine *routine = place->routine;
-	struct branch branch = { place->offset, instruction_target(&place->instruction, place->offset) };
-	if (place->instruction.flow != FLOW_CALL) {
-		bool leaves = branch.target - routine->offset >= routine->size;
-		routine->flags |= leaves ? ROUTINE_LEAVES : 0;
-		bitmap_set(&survey->targets, branch.target);
-		if (leaves || bitmap_get(&scan->windows, branch.target))
-			g_array_append_val(survey->jumps, branch);
-	} else if (branch.target == scan->profiler_entries[0] || branch.target == scan->profiler_entries[1] ||
-		   branch.target == scan->profiler_entries[2]) {
-		note_profiler_call(scan, place);
-	} else if (branch.target == scan->explicit_entry) {
-		routine->flags |= ROUTINE_EXPLICIT;
-	} else {
-		bitmap_set(&survey->called, branch.target);
-		g_array_append_val(survey->calls, branch);
-	}
-}
-
 static void scan_import_use(struct scan *scan, const struct place *place, long import)
 {
 	const struct instruction *instruction = &place->instruction;
-	const char *name = scan->imports[import].name;
 	struct import_use use = { .offset = place->offset, .import = import, .kind = USE_BRANCH };
-	if (!strcmp(name, EXPLICIT_HOOK_NAME)) {
-		place->routine->flags |= ROUTINE_EXPLICIT;
-	} else if (instruction->flow == FLOW_INDIRECT_CALL && is_profiler_name(name)) {
-		note_profiler_call(scan, place);
-	} else if (instruction->flow == FLOW_INDIRECT_CALL || instruction->flow == FLOW_INDIRECT_JUMP) {
+	if (scan_note_instrumentation(scan, place->routine, place->offset, import,
+				      instruction->flow == FLOW_INDIRECT_CALL))
+		return;
+	if (instruction->flow == FLOW_INDIRECT_CALL || instruction->flow == FLOW_INDIRECT_JUMP) {
 		g_array_append_val(scan->survey->import_uses, use);
 	} else if (instruction->effect == EFFECT_LOAD &&
 		   is_only_called(place->routine, place->offset, instruction)) {
@@ -131,7 +74,7 @@ static void scan_rip_operand(struct scan *scan, const struct place *place)
 		g_array_append_val(scan->tables, target);
 		return;
 	}
-	long import = find_import(scan, target);
+	long import = scan_find_import(scan, target);
 	if (import >= 0)
 		scan_import_use(scan, place, import);
 }
@@ -202,7 +145,7 @@ static void scan_instruction(struct scan *scan, struct place *place)
 	struct routine *routine = place->routine;
 	const struct frame_row *row = &place->row;
 	if (instruction->relative_size)
-		scan_branch(scan, place);
+		scan_note_branch(scan, routine, place->offset, instruction);
 	else if (instruction->base == BASE_RSP || instruction->base == BASE_RBP)
 		scan_stack_operand(scan, place);
 	else if (instruction->base == BASE_RIP)
@@ -255,33 +198,6 @@ static void note_frame_walk(struct scan *scan, struct routine *routine)
 	}
 }
 
-// Gives the index of the first row that starts after the routine does.
-static guint start_rows(struct scan *scan, struct place *place)
-{
-	struct survey *survey = scan->survey;
-	uint64_t address = survey->low + place->offset;
-	struct frame_entry entry;
-	place->row =
-		(struct frame_row){ .cfa_register = DWARF_RSP, .cfa_offset = WORD, .return_offset = -WORD };
-	if (!eh_frame_find(survey->frames, address, &entry) ||
-	    !eh_frame_rows(survey->frames, &entry, scan->rows)) {
-		g_array_set_size(scan->rows, 0);
-		return 0;
-	}
-	guint next = 0;
-	while (next < scan->rows->len && g_array_index(scan->rows, struct frame_row, next).address <= address)
-		place->row = g_array_index(scan->rows, struct frame_row, next++);
-
-	const struct frame_row *row = &place->row;
-	place->routine->flags |= ROUTINE_HAS_FRAME_ENTRY;
-	if (row->is_signal_frame || row->return_offset != -WORD)
-		place->routine->flags |= ROUTINE_NOT_CALLED;
-	else if (row->cfa_register != DWARF_RSP || row->cfa_offset != WORD)
-		place->routine->flags |=
-			place->routine->flags & ROUTINE_UNNAMED ? ROUTINE_FRAGMENT : ROUTINE_NOT_CALLED;
-	return next;
-}
-
 static void measure_padding(struct routine *routine, uint32_t limit)
 {
 	struct instruction instruction;
@@ -295,8 +211,12 @@ static void measure_padding(struct routine *routine, uint32_t limit)
 
 void scan_routine(struct scan *scan, struct routine *routine)
 {
-	struct place place = { .routine = routine, .offset = routine->offset };
-	guint next_row = start_rows(scan, &place);
+	struct place place = {
+		.routine = routine,
+		.offset = routine->offset,
+		.row = { .cfa_register = DWARF_RSP, .cfa_offset = WORD, .return_offset = -WORD }
+	};
+	guint next_row = scan_start_rows(scan, routine, &place.row);
 	const struct frame_row *rows = (const void *)scan->rows->data;
 	uint32_t end = routine->offset + routine->size, padding_limit = end + routine->padding;
 	g_array_set_size(scan->tables, 0);

@@ -85,12 +85,6 @@ interrupted:
 	return false;
 }
 
-struct word_copy {
-	void *to;
-	const void *from;
-	uint32_t count;
-};
-
 // Makes two copies and clears `*cleared`.
 static inline bool commit_copies(uint64_t *sequence, struct ring *ring, uint64_t before, uint64_t after,
 				 struct word_copy events, struct word_copy frame, uint64_t *cleared)

@@ -1,7 +1,24 @@
 // The few instructions that libmcount needs and C does not have.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
+
+#define PAGE_BYTES 4096UL
+// Where glibc's descriptor of a thread lies, from the thread pointer, and how far past that its stack ends.
+#define THREAD_DESCRIPTOR_START 0
+#define THREAD_DESCRIPTOR_SIZE 2048
+#define THREAD_STACK_OVERHANG (2 * PAGE_BYTES)
+
+// There is nothing to learn about this processor, and it sees changes to its code by itself.
+static inline void cpu_start(void)
+{
+}
+
+static inline void code_written(const void *code, size_t size)
+{
+	(void)code, (void)size;
+}
 
 static inline long raw_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -22,10 +39,19 @@ static inline uintptr_t thread_pointer(void)
 	return pointer;
 }
 
-// Where a call from the caller of the running function stores its return address.
-#define CALLER_RETURN_SLOT() ((uintptr_t)__builtin_dwarf_cfa() - sizeof(uintptr_t))
+// Where the call that has this slot keeps its return address.
+static inline uintptr_t *saved_return_address(uintptr_t slot)
+{
+	return (uintptr_t *)slot;
+}
 
-// The same for the function that filled a jmp_buf. glibc keeps the stack pointer in the seventh
+// A saved return address, less any signature.
+static inline uintptr_t plain_address(uintptr_t address)
+{
+	return address;
+}
+
+// The slot of the call that filled a jmp_buf. glibc keeps the stack pointer in the seventh
 // word, mixed with the pointer guard and rotated (PTR_MANGLE in its sysdep.h).
 static inline uintptr_t jump_buffer_return_slot(const uintptr_t *buffer)
 {

@@ -5,9 +5,6 @@
 
 #include "plan/survey.h"
 
-#define JUMP_SIZE 5
-#define SHORT_JUMP_SIZE 2
-
 enum entry_result {
 	ENTRY_PATCHED,
 	ENTRY_TOO_SMALL,

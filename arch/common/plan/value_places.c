@@ -1,58 +1,11 @@
-// The calling conventions: section 3.2.3 of the System V x86-64 psABI, and what rustc makes of it.
+// Gives each parameter its place, by the calling convention or what rustc makes of it.
 #include "plan/value_places.h"
 
 #include <string.h>
 
-#include "plan/value_registers.h"
-
-#define WORD_MASK 0xff
-
-enum passing_kind {
-	PASS_NOTHING,
-	PASS_PIECES,    // in registers, or on the stack if they have run out
-	PASS_MEMORY,    // on the stack
-	PASS_REFERENCE, // as the address of a copy
-	PASS_UNKNOWN,
-};
-
-struct passing {
-	enum passing_kind kind;
-	unsigned piece_count;
-	bool is_float[2];
-	unsigned second_offset;
-};
-
-struct allocator {
-	bool is_rust;
-	bool is_lost; // after a parameter of unknown type
-	unsigned integers, vectors;
-	uint64_t stack_words;
-};
+#include "plan/convention.h"
 
 static const struct passing one_integer = { .kind = PASS_PIECES, .piece_count = 1 };
-
-static struct passing classify_c(const struct type_layout *layout)
-{
-	if (layout->is_pinned)
-		return (struct passing){ .kind = PASS_REFERENCE };
-	// A vector wider than 16 bytes is in a register or not, by how the code was compiled.
-	if (layout->is_unknown ||
-	    (layout->has_wide_float && layout->size > LAYOUT_MASK_BYTES && layout->size == layout->alignment))
-		return (struct passing){ .kind = PASS_UNKNOWN };
-	if (layout->size > LAYOUT_MASK_BYTES || layout->is_misaligned || layout->has_long_double)
-		return (struct passing){ .kind = PASS_MEMORY };
-	if (layout->has_wide_float && !layout->integer_bytes)
-		return (struct passing){ .kind = PASS_PIECES, .piece_count = 1, .is_float = { true } };
-
-	struct passing passing = { .second_offset = VALUE_WORD_SIZE };
-	for (unsigned shift = 0; shift < LAYOUT_MASK_BYTES; shift += VALUE_WORD_SIZE) {
-		if ((layout->integer_bytes | layout->float_bytes) >> shift & WORD_MASK)
-			passing.is_float[passing.piece_count++] =
-				!(layout->integer_bytes >> shift & WORD_MASK);
-	}
-	passing.kind = passing.piece_count ? PASS_PIECES : PASS_NOTHING;
-	return passing;
-}
 
 // One or two scalars get a register each. Any other aggregate is one integer, or else a reference.
 static struct passing classify_rust(const struct type_layout *layout)
@@ -78,7 +31,7 @@ static struct passing classify_rust(const struct type_layout *layout)
 				 .second_offset = second };
 }
 
-static struct passing classify(bool is_rust, const struct type_layout *layout)
+struct passing classify(bool is_rust, const struct type_layout *layout)
 {
 	return is_rust ? classify_rust(layout) : classify_c(layout);
 }
@@ -146,36 +99,9 @@ static struct value_place allocate(struct allocator *allocator, const struct typ
 	return allocate_stack(allocator, layout->size, layout->alignment);
 }
 
-static struct value_place place_result(const struct signature *signature, struct allocator *allocator)
-{
-	const struct type_layout *layout = &signature->result.layout;
-	struct passing passing = classify(signature->is_rust, layout);
-	struct value_place place = { 0 };
-	unsigned integers = 0, vectors = 0;
-
-	if (passing.kind == PASS_MEMORY && layout->has_long_double && layout->size == LAYOUT_MASK_BYTES &&
-	    !layout->integer_bytes) {
-		value_place_add_register(&place, REGISTER_ST0, 0);
-	} else if (layout->is_complex && layout->has_long_double) {
-		return place; // in st0 and st1
-	} else if (passing.kind == PASS_MEMORY || passing.kind == PASS_REFERENCE) {
-		allocator->integers++;
-		value_place_add_register(&place, REGISTER_RAX, 0);
-		place.is_indirect = true;
-	}
-	for (unsigned i = 0; i < passing.piece_count; i++) {
-		unsigned index = passing.is_float[i] ? REGISTER_FIRST_VECTOR + vectors++
-				 : integers++        ? REGISTER_RDX
-						     : REGISTER_RAX;
-		value_place_add_register(&place, index, passing.second_offset);
-	}
-	allocator->is_lost = passing.kind == PASS_UNKNOWN;
-	return place;
-}
-
 static bool add_dwarf_register(struct value_place *place, unsigned number, unsigned offset)
 {
-	for (unsigned i = 0; i < REGISTER_RAX; i++) {
+	for (unsigned i = 0; i < REGISTER_FIRST_RESULT; i++) {
 		if (value_registers[i].dwarf_number == number) {
 			value_place_add_register(place, i, offset);
 			return true;
@@ -243,7 +169,7 @@ static void add_spec(GArray *specs, const struct parameter *parameter, struct va
 	spec.role = role == ROLE_ARGUMENT && spec.format == VALUE_FLOAT ? ROLE_FLOAT_ARGUMENT : role;
 	spec.index = ++counts[spec.role];
 	struct value_place implied = value_place_default(&spec);
-	bool is_long_double_argument = spec.role == ROLE_FLOAT_ARGUMENT && spec.size == VALUE_X87_SIZE;
+	bool is_long_double_argument = is_on_stack_by_size(&spec);
 	if (!is_empty && spec.format != VALUE_MISSING &&
 	    (is_long_double_argument || !value_places_equal(&place, &implied)))
 		spec.place = place;

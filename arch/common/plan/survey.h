@@ -96,6 +96,16 @@ static inline bool routine_decode(const struct routine *routine, uint32_t offset
 	       instruction_decode(routine->code + position, routine->available - position, ret);
 }
 
+static inline bool instruction_ends_flow(const struct instruction *instruction)
+{
+	return instruction->flow >= FLOW_JUMP;
+}
+
+static inline bool instruction_is_call(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL;
+}
+
 // For -pg and -finstrument-functions.
 bool is_profiler_name(const char *name);
 #define EXPLICIT_HOOK_NAME "__cyg_profile_func_enter"

@@ -1,35 +1,11 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "plan/convention.h"
 #include "plan/value_places.h"
-#include "plan/value_registers.h"
-#include "runtime/registers.h"
-
-#define SAVED_WORD(member) (offsetof(struct hook_registers, member) / sizeof(uint64_t))
-#define SAVED(member, number)                                               \
-	{                                                                   \
-#member, number,                                            \
-		{                                                           \
-			.source = SOURCE_SAVED, .index = SAVED_WORD(member) \
-		}                                                           \
-	}
-#define VECTOR(n)                                             \
-	{                                                     \
-		"xmm" #n, 17 + (n),                           \
-		{                                             \
-			.source = SOURCE_VECTOR, .index = (n) \
-		}                                             \
-	}
 
 #define STRING_PREFIX sizeof(uint16_t)
 #define MIN_STRING_ROOM 24 // the prefix, and the address of an unreadable string
-
-const struct value_register value_registers[] = {
-	SAVED(rdi, 5), SAVED(rsi, 4), SAVED(rdx, 1), SAVED(rcx, 2),
-	SAVED(r8, 8),  SAVED(r9, 9),  VECTOR(0),     VECTOR(1),
-	VECTOR(2),     VECTOR(3),     VECTOR(4),     VECTOR(5),
-	VECTOR(6),     VECTOR(7),     SAVED(rax, 0), { "st0", 33, { .source = SOURCE_X87 } },
-};
 
 void value_place_add_register(struct value_place *place, unsigned index, unsigned offset)
 {
@@ -52,36 +28,10 @@ struct error *value_place_check(const struct value_spec *spec)
 {
 	for (int i = 0; i < 2 && *spec->place.registers[i]; i++) {
 		if (!find_register(spec->place.registers[i]))
-			return error_create(
-				"cannot record '%%%s'; use rdi, rsi, rdx, rcx, r8, r9, xmm0 to xmm7, "
-				"rax, st0 or stack+N",
-				spec->place.registers[i]);
+			return error_create("cannot record '%%%s'; use " VALUE_REGISTER_NAMES " or stack+N",
+					    spec->place.registers[i]);
 	}
 	return NULL;
-}
-
-// The bytes that the value takes where it is passed.
-static size_t passed_size(const struct value_spec *spec)
-{
-	if (spec->format == VALUE_STRING_VIEW || spec->format == VALUE_STR)
-		return 2 * VALUE_WORD_SIZE;
-	return value_is_string(spec) || spec->format == VALUE_STRUCT_POINTER ? VALUE_WORD_SIZE : spec->size;
-}
-
-static struct value_place default_result_place(const struct value_spec *spec)
-{
-	struct value_place place = { 0 };
-	size_t size = passed_size(spec);
-	if (spec->format == VALUE_FLOAT) {
-		value_place_add_register(&place,
-					 size == VALUE_X87_SIZE ? REGISTER_ST0 : REGISTER_FIRST_VECTOR, 0);
-		return place;
-	}
-	value_place_add_register(&place, REGISTER_RAX, 0);
-	place.is_indirect = size > 2 * VALUE_WORD_SIZE;
-	if (size > VALUE_WORD_SIZE && !place.is_indirect)
-		value_place_add_register(&place, REGISTER_RDX, VALUE_WORD_SIZE);
-	return place;
 }
 
 struct value_place value_place_default(const struct value_spec *spec)
@@ -171,7 +121,7 @@ unsigned value_steps_create(GArray *specs, GArray *steps)
 		if (place.kind == PLACE_DEFAULT) {
 			place = value_place_default(spec);
 			// Each long double is on the stack, after those before it.
-			if (spec->role == ROLE_FLOAT_ARGUMENT && spec->size == VALUE_X87_SIZE)
+			if (is_on_stack_by_size(spec))
 				place.number += 2 * long_doubles++;
 		}
 		struct capture_step step = create_step(spec, &place, string_room);

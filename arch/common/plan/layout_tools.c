@@ -1,0 +1,66 @@
+#include "plan/layout_tools.h"
+
+void layout_set_rewrite(struct layout *layout, uint32_t offset, enum rewrite_kind kind)
+{
+	bitmap_set(&layout->rewritten, offset);
+	g_hash_table_insert(layout->rewrites, GUINT_TO_POINTER(offset), GUINT_TO_POINTER(kind));
+}
+
+struct layout *layout_create(struct survey *survey)
+{
+	uint32_t start = survey->targets.start, end = start + survey->targets.size;
+	struct layout *layout = g_new(struct layout, 1);
+	*layout = (struct layout){ .survey = survey,
+				   .detours = g_array_new(false, false, sizeof(struct detour)),
+				   .rewrites = g_hash_table_new(NULL, NULL),
+				   .claimed = bitmap_create(start, end),
+				   .rewritten = bitmap_create(start, end) };
+	for (guint i = 0; i < survey->profiler_calls->len; i++)
+		layout_set_rewrite(layout, g_array_index(survey->profiler_calls, uint32_t, i), REWRITE_DROP);
+	return layout;
+}
+
+void layout_destroy(struct layout *layout)
+{
+	if (!layout)
+		return;
+	g_array_unref(layout->detours);
+	g_hash_table_unref(layout->rewrites);
+	g_free(layout->claimed.bits);
+	g_free(layout->rewritten.bits);
+	g_free(layout);
+}
+
+void layout_add_detour(struct layout *layout, struct detour detour)
+{
+	bitmap_fill(&layout->claimed, detour.start, detour.end, true);
+	g_array_append_val(layout->detours, detour);
+}
+
+const struct branch *first_jump_to(const struct survey *survey, uint32_t target)
+{
+	const struct branch *jumps = (const void *)survey->jumps->data;
+	size_t low = 0, high = survey->jumps->len;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (jumps[middle].target < target)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return jumps ? jumps + low : NULL;
+}
+
+const struct return_load *first_return_load(const struct survey *survey, uint32_t offset)
+{
+	const struct return_load *loads = (const void *)survey->return_loads->data;
+	size_t low = 0, high = survey->return_loads->len;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (loads[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return loads ? loads + low : NULL;
+}
