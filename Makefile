@@ -16,28 +16,36 @@ $(LATER_GOALS): setup
 
 else
 
+CONFIG ?= config.mk
 ifneq ($(filter-out help clean distclean,$(or $(MAKECMDGOALS),all)),)
-ifeq ($(wildcard config.mk),)
-$(if $(shell ./configure || echo failed),$(error ./configure failed))
+ifeq ($(wildcard $(CONFIG)),)
+$(if $(shell cd '$(dir $(CONFIG))' && '$(CURDIR)/configure' || echo failed),$(error configure failed))
 endif
-include config.mk
+include $(CONFIG)
 endif
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib/uftrace
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
 
 BUILD ?= build
 PROGRAM ?= uftrace
-ARCH ?= x86_64
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) -Iarch/common $(WARNINGS)
-FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(LIBRARY_CFLAGS) -DLIBDIR='"$(LIBDIR)"' -DUFTRACE_ARCH='"$(ARCH)"'
+FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) \
+	-DUFTRACE_ARCH='"$(ARCH)"'
 # libmcount links to nothing and leaves the vector registers alone, so a hook need not save them.
 GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only \
 	-fno-stack-protector -fcf-protection=none -ftls-model=initial-exec -U_FORTIFY_SOURCE
 
-sources = $(sort $(foreach folder,$(wildcard $1),$(shell find $(folder) -name '*.c' -o -name '*.S')))
+sources = $(filter-out $(UNBUILT:=%),$(sort $(shell find $(wildcard $1) -name '*.c' -o -name '*.S')))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 
 FRONT_SOURCES := $(call sources,cmds record trace values symbols utils arch/common/plan arch/$(ARCH)/plan)
@@ -46,14 +54,17 @@ FRONT_OBJECTS := $(call objects,$(FRONT_SOURCES))
 GUEST_OBJECTS := $(call objects,$(GUEST_SOURCES))
 LIBMCOUNT := $(dir $(PROGRAM))libmcount/libmcount.so
 
-.PHONY: all install uninstall demo clean distclean help
+.PHONY: all demo clean distclean help
 all: $(PROGRAM) $(if $(GUEST_SOURCES),$(LIBMCOUNT)) ## build ./uftrace and its runtime library
 
-config.mk: configure packages.txt
-	./configure $(CONFIGURE_ARGUMENTS)
+$(CONFIG): configure packages.txt
+	cd '$(@D)' && '$(CURDIR)/configure' $(CONFIGURE_ARGUMENTS)
 
 # `make install PREFIX=...` rebuilds only the files that name LIBDIR.
-$(call objects,$(shell grep -lw LIBDIR $(FRONT_SOURCES))): $(BUILD)/libdir
+LIBDIR_OBJECTS := $(call objects,$(shell grep -lw LIBDIR $(FRONT_SOURCES)))
+$(LIBDIR_OBJECTS): $(BUILD)/libdir
+$(LIBDIR_OBJECTS): FLAGS = $(FRONT_FLAGS) $(CFLAGS) $(LIBDIR_FLAG)
+LIBDIR_FLAG = -DLIBDIR='"$(LIBDIR)"'
 $(BUILD)/libdir: FORCE
 	@mkdir -p $(@D)
 	@echo '$(LIBDIR)' | cmp -s - $@ || echo '$(LIBDIR)' >$@
@@ -73,21 +84,13 @@ $(LIBMCOUNT): $(GUEST_OBJECTS)
 $(GUEST_OBJECTS): FLAGS = $(GUEST_FLAGS)
 FLAGS = $(FRONT_FLAGS) $(CFLAGS)
 
-$(BUILD)/%.o: %.c config.mk
+$(BUILD)/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/%.o: %.S config.mk
+$(BUILD)/%.o: %.S $(CONFIG)
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
-
-install: all ## install under PREFIX (/usr/local); DESTDIR stages it
-	install -D $(PROGRAM) '$(DESTDIR)$(BINDIR)/uftrace'
-	install -D -m 644 $(LIBMCOUNT) '$(DESTDIR)$(LIBDIR)/libmcount.so'
-
-uninstall: ## remove what install put there
-	rm -f '$(DESTDIR)$(BINDIR)/uftrace' '$(DESTDIR)$(LIBDIR)/libmcount.so'
-	-rmdir '$(DESTDIR)$(LIBDIR)'
 
 $(BUILD)/examples/%: examples/%.c
 	@mkdir -p $(@D)
@@ -96,13 +99,14 @@ $(BUILD)/examples/%: examples/%.c
 demo: all $(BUILD)/examples/words ## trace a small example
 	@examples/demo $(abspath $(PROGRAM)) $(BUILD)/examples
 
+include packaging/rules.mk
 include tests/rules.mk
 
 clean: ## remove what was built
 	rm -rf $(BUILD) $(PROGRAM) $(LIBMCOUNT)
 
 distclean: clean ## and config.mk too
-	rm -f config.mk
+	rm -f $(CONFIG)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16

@@ -23,6 +23,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "trace": {"values", "symbols", "abi", "utils"},
     "record": BELOW_TRACE | {"trace"},
     "cmds": BELOW_TRACE | {"trace", "record"},
+    "packaging": {"cmds", "trace", "utils"},
     "uftrace.c": {"cmds", "utils"},
     "libmcount": {"abi", "arch", "arch/runtime"},
     "arch": {"abi"},

@@ -1,10 +1,20 @@
 #include "cmds/help.h"
 
 #include "cmds/options/groups.h"
+#include "cmds/replay/columns.h"
 #include "utils/version.h"
 
 #define HELP_COLUMN 30
 #define LINE_WIDTH 80
+
+const struct field_table field_tables[] = {
+	{ CMD_REPLAY | CMD_LIVE, "Fields", &replay_view },
+	{ CMD_REPORT | CMD_TUI, "Fields", &report_view },
+	{ CMD_REPORT, "Fields under --task", &report_task_view },
+	{ CMD_GRAPH, "Fields", &graph_view },
+	{ CMD_GRAPH, "Fields under --task", &graph_task_view },
+	{ 0 },
+};
 
 static void print_wrapped(struct output *out, size_t column, const char *text)
 {
@@ -23,27 +33,52 @@ static void print_wrapped(struct output *out, size_t column, const char *text)
 	output_char(out, '\n');
 }
 
-static void print_option(struct output *out, const struct option_def *row)
+char *help_option_names(const struct option_def *row)
 {
-	g_autoptr(GString) names = g_string_new("      ");
+	GString *names = g_string_new(NULL);
 	if (row->letter)
-		g_string_printf(names, "  -%c, ", row->letter);
+		g_string_printf(names, "-%c, ", row->letter);
 	g_string_append_printf(names, "--%s", row->name);
 	if (row->alias)
 		g_string_append_printf(names, ", --%s", row->alias);
 	if (row->value)
 		g_string_append_printf(names, "=%s", row->value);
+	return g_string_free(names, FALSE);
+}
 
-	g_autoptr(GString) help = g_string_new(row->help);
+char *help_option_text(const struct option_def *row)
+{
+	GString *text = g_string_new(row->help);
 	for (size_t i = 0; row->choices && row->choices[i]; i++)
-		g_string_append_printf(help, "%s %s", i ? "," : ":", row->choices[i]);
+		g_string_append_printf(text, "%s %s", i ? "," : ":", row->choices[i]);
 	if (row->initial)
-		g_string_append_printf(help, " (default: %s)", row->initial);
-	if (row->example)
-		g_string_append_printf(help, ". Example: %s", row->example);
+		g_string_append_printf(text, " (default: %s)", row->initial);
+	return g_string_free(text, FALSE);
+}
 
-	output_name(out, names->str);
-	print_wrapped(out, names->len, help->str);
+static void print_item(struct output *out, size_t indent, const char *term, const char *text)
+{
+	output_spaces(out, indent);
+	output_name(out, term);
+	print_wrapped(out, indent + strlen(term), text);
+}
+
+static void print_option(struct output *out, const struct option_def *row)
+{
+	g_autofree char *names = help_option_names(row), *text = help_option_text(row);
+	g_autofree char *with_example = g_strjoin(". Example: ", text, row->example, NULL);
+	print_item(out, row->letter ? 2 : 6, names, with_example);
+}
+
+static void print_fields(struct output *out, const struct command *command)
+{
+	for (const struct field_table *table = field_tables; table->view; table++) {
+		if (!(table->commands & command->bit))
+			continue;
+		output_printf(out, "\n%s:\n", table->title);
+		for (const struct field *const *field = table->view->fields; *field; field++)
+			print_item(out, 2, (*field)->name, (*field)->help);
+	}
 }
 
 static void print_options(struct output *out, unsigned command_bits)
@@ -61,8 +96,7 @@ static void print_options(struct output *out, unsigned command_bits)
 
 static void print_commands(struct output *out)
 {
-	output_text(out, "uftrace: a function tracer for C, C++ and Rust programs\n\n"
-			 "usage: uftrace [COMMAND] [OPTION...] [PROGRAM [ARG...]]\n\nCommands:\n");
+	output_text(out, "uftrace: " HELP_SUMMARY "\n\nusage: uftrace " HELP_SYNOPSIS "\n\nCommands:\n");
 	for (const struct command *command = commands; command->name; command++)
 		output_printf(out, "  %-10s%s\n", command->name, command->summary);
 	output_text(out, "\n'uftrace COMMAND --help' lists the options of one command.\n");
@@ -92,5 +126,7 @@ struct error *help_print(const struct options *options)
 		print_commands(out);
 	if (options->common.help)
 		print_options(out, options->command_was_named ? options->command->bit : CMD_ALL);
+	if (options->common.help && options->command_was_named)
+		print_fields(out, options->command);
 	return output_finish(out);
 }

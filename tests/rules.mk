@@ -8,7 +8,7 @@ FUZZ_DRIVER ?= $(BUILD)/tests/fuzz/driver/replay.o
 FUZZ_SECONDS ?= 20
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: unit-tests fuzzers check check-sanitize check-consumers fuzz lint format
+.PHONY: unit-tests fuzzers check check-sanitize check-consumers check-packages check-toolchains fuzz lint format
 
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
@@ -31,13 +31,16 @@ check-consumers: all ## load the exports in Perfetto, pprof, speedscope and Merm
 	@UFTRACE=$(abspath $(PROGRAM)) UFTRACE_CONSUMERS=$(abspath $(BUILD))/consumers \
 		$(PYTHON) tests/run.py tests/e2e/consumers $(TESTS)
 
+check-packages: ## build, install and use a clone, the tarball and the .deb
+	@$(PYTHON) tests/run.py tests/e2e/packages $(TESTS)
+
 fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 		LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER= fuzzers
 	@tests/fuzz/run $(BUILD)/fuzz/tests/fuzz $(FUZZ_SECONDS) $(or $(FUZZ),$(FUZZ_NAMES))
 
 lint: all ## check format, clang-tidy, Python, include direction and imports; FILES=... limits it
-	@FRONT_FLAGS='$(subst ','"'"',$(FRONT_FLAGS))' GUEST_FLAGS='$(GUEST_FLAGS)' $(PYTHON) .ci/lint.py $(FILES)
+	@FRONT_FLAGS='$(subst ','"'"',$(FRONT_FLAGS) $(LIBDIR_FLAG))' GUEST_FLAGS='$(GUEST_FLAGS)' $(PYTHON) .ci/lint.py $(FILES)
 
 format: ## reformat all C
 	git ls-files -co --exclude-standard '*.c' '*.h' | xargs clang-format -i

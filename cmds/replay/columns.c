@@ -78,19 +78,23 @@ static void print_module(struct columns *columns, struct output *out, const stru
 	print_right_aligned(out, name, MODULE_WIDTH);
 }
 
-#define COLUMN(word, heading, printer) \
-	(&(const struct column){ { .name = (word), .title = (heading) }, (printer) }.field)
+#define COLUMN(word, heading, printer, text) \
+	(&(const struct column){ { .name = (word), .title = (heading), .help = (text) }, (printer) }.field)
 
 // A title is as wide as its column.
-static const struct field_view replay_view = {
-	.fields = (const struct field *const[]){ COLUMN("duration", " DURATION ", print_duration),
-						 COLUMN("tid", "   TID   ", print_tid),
-						 COLUMN("addr", "   ADDRESS  ", print_address),
-						 COLUMN("time", "     TIMESTAMP    ", print_time),
-						 COLUMN("delta", " TIMEDELTA", print_delta),
-						 COLUMN("elapsed", "  ELAPSED ", print_elapsed),
-						 COLUMN("task", "      TASK NAME", print_task),
-						 COLUMN("module", "     MODULE NAME", print_module), NULL },
+const struct field_view replay_view = {
+	.fields =
+		(const struct field *const[]){
+			COLUMN("duration", " DURATION ", print_duration, "How long the call took"),
+			COLUMN("tid", "   TID   ", print_tid, "Thread id"),
+			COLUMN("addr", "   ADDRESS  ", print_address, "Where the function was loaded"),
+			COLUMN("time", "     TIMESTAMP    ", print_time, "The recording's clock, in seconds"),
+			COLUMN("delta", " TIMEDELTA", print_delta, "Time since the thread's previous line"),
+			COLUMN("elapsed", "  ELAPSED ", print_elapsed, "Time since the start"),
+			COLUMN("task", "      TASK NAME", print_task, "Thread name"),
+			COLUMN("module", "     MODULE NAME", print_module,
+			       "The file that the function is in"),
+			NULL },
 	.defaults = "duration,tid",
 };
 

@@ -23,6 +23,8 @@ struct columns {
 	GArray *previous_times; // by thread
 };
 
+extern const struct field_view replay_view;
+
 struct error *columns_init(struct columns *columns, const struct options *options, struct trace *trace);
 void columns_clear(struct columns *columns);
 
