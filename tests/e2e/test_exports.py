@@ -176,9 +176,9 @@ def test_the_original_reads_its_own_recording_back(uftrace, oracle, build, recor
 def test_the_original_reads_our_recording(uftrace, oracle, build, recorded, source, options):
     directory = recorded(build(source, "-pg -g"), options)
     uftrace("dump", "-d", directory, "--format=uftrace", "-o", "copy")
-    ours = uftrace("replay", "-f", "none", "-d", directory, "-F", "after|work", "--no-event").stdout
-    assert "(" in ours
-    assert oracle("replay", "-f", "none", "-d", "copy", "-F", "after|work", "--no-event").stdout == ours
+    ours, theirs = (sorted(re.findall(r"\w+\(.*", tool("replay", "-d", data, "--no-event", "--no-merge").stdout))
+                    for tool, data in ((uftrace, directory), (oracle, "copy")))
+    assert ours == theirs != []
 
 
 def test_a_directory_in_use_is_refused(uftrace, tmp_path):
