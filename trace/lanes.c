@@ -63,7 +63,14 @@ struct source *lanes_open_source(struct walker *walker, struct task *task)
 						       : native_source_create(reading, task);
 	source = side_source_create(source, reading, task, &walker->plan->options,
 				    !(walker->flags & WALK_OWN_RECORDS));
-	return filter_source_create(source, walker->plan);
+	return filter_source_create(source, task, walker->plan);
+}
+
+static uint64_t first_event_time(const struct walker *walker, const struct task *task)
+{
+	if (!walker->plan->options.event_full || !task->side_events)
+		return task->first_time;
+	return MIN(task->first_time, g_array_index(task->side_events, struct side_event, 0).time);
 }
 
 void lanes_admit(struct walker *walker)
@@ -76,7 +83,7 @@ void lanes_admit(struct walker *walker)
 		if (walker->lanes->pdata[id] || !filter_plan_wants_task(walker->plan, task))
 			continue;
 		struct lane *lane = walker->lanes->pdata[id] = g_new(struct lane, 1);
-		*lane = (struct lane){ .task = task, .next_time = task->first_time, .step = &end_step };
+		*lane = (struct lane){ .task = task, .next_time = first_event_time(walker, task), .step = &end_step };
 		push_waiting(walker, lane);
 	}
 	while (walker->starved->len) {
@@ -171,6 +178,9 @@ static void refill(struct walker *walker, struct lane *lane)
 		leave_lane(walker);
 		g_ptr_array_add(walker->starved, lane);
 	} else if (depth) {
+		// A filter lists them itself, with those that it hides.
+		for (size_t i = depth; i && filter_plan_keeps_every_call(walker->plan); i--)
+			filter_plan_add_open_call(walker->plan, lane->task, i - 1, lane->frames[i].function);
 		walker->has_details = false;
 		lane->steps.count = 0;
 		steps_add_leaves(&lane->steps, lane->end_time, depth, EVENT_UNFINISHED | EVENT_UNSEEN);

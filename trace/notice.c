@@ -153,3 +153,15 @@ void notice_append_fields(struct trace *trace, const struct notice *notice, bool
 		append_counters(def, notice, signs, text);
 	}
 }
+
+void notice_describe(struct trace *trace, const struct notice *notice, GString *text)
+{
+	bool is_external = notice->id == NOTICE_EXTERNAL;
+	size_t name_end = g_string_append(text, notice_name(trace, notice->id))->len;
+	size_t fields_start = g_string_append(text, is_external ? ": " : " (")->len;
+	notice_append_fields(trace, notice, true, text);
+	if (!is_external && text->len == fields_start)
+		g_string_truncate(text, name_end);
+	else if (!is_external)
+		g_string_append_c(text, ')');
+}

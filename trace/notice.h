@@ -39,10 +39,15 @@ struct notice {
 	const struct trace_session *session;
 };
 
+// From an EVENT_NOTICE of a walk.
+#define NOTICE_OF(event, task) ((struct notice){ (event)->details->notice, (event)->details->size, (event)->details->data, (event)->time, (task)->session })
+
 const char *notice_name(struct trace *trace, uint32_t id);
 // NULL unless the recording describes it.
 const struct event_type *notice_type(const struct trace *trace, uint32_t id);
 // The event that begins or ends a made-up call for time off the CPU.
 const char *off_cpu_edge_name(uint32_t function, bool is_end);
+// Appends "name (key=value key=value)", as replay shows it.
+void notice_describe(struct trace *trace, const struct notice *notice, GString *text);
 // Appends "key=value key=value" as raw text, or nothing. Differences get a '+' if `signs` is set.
 void notice_append_fields(struct trace *trace, const struct notice *notice, bool signs, GString *text);

@@ -376,3 +376,8 @@ const char *walk_function_color(struct walk *walk, uint32_t function)
 	filter_plan_rule(plan, function);
 	return plan->colors[function];
 }
+
+const GArray *walk_open_calls(const struct walk *walk)
+{
+	return ((const struct walker *)walk)->plan->open_calls;
+}

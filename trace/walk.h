@@ -82,6 +82,15 @@ DEFINE_SCOPED(walk, walk_destroy)
 // The color= trigger's colour for a function, as one of the words that it accepts; or NULL.
 const char *walk_function_color(struct walk *walk, uint32_t function);
 
+struct unfinished_call {
+	const struct trace_task *task;
+	uint32_t depth;
+	uint32_t function;
+};
+
+// After the last event: each task's calls that never returned, innermost first, whatever the filters show.
+const GArray *walk_open_calls(const struct walk *walk);
+
 // The task of the latest event. NULL for EVENT_IDLE.
 static inline const struct trace_task *walk_task(const struct walk *walk)
 {

@@ -27,9 +27,11 @@ static void print_tid(struct columns *columns G_GNUC_UNUSED, struct output *out,
 
 static void print_address(struct columns *columns, struct output *out, const struct row *row)
 {
-	uint64_t address =
-		row->is_event ? row->function
-			      : trace_function_address(columns->trace, row->task->session, row->function);
+	if (row->is_event) {
+		output_spaces(out, ADDRESS_WIDTH);
+		return;
+	}
+	uint64_t address = trace_function_address(columns->trace, row->task->session, row->function);
 	output_commit(out, put_hex_padded(output_reserve(out, 0), address, ADDRESS_WIDTH));
 }
 
@@ -70,7 +72,7 @@ static void print_task(struct columns *columns G_GNUC_UNUSED, struct output *out
 
 static void print_module(struct columns *columns, struct output *out, const struct row *row)
 {
-	const char *name = "[event]";
+	const char *name = row->is_event ? "" : "[event]";
 	if (!row->is_event && !function_is_off_cpu(row->function)) {
 		const struct trace_module *module = trace_function(columns->trace, row->function)->module;
 		name = module ? module->name : "[unknown]";
@@ -98,18 +100,14 @@ const struct field_view replay_view = {
 	.defaults = "duration,tid",
 };
 
-// A range brings the column in which it was given: first, unless the user chose the columns.
+// Unless the user chose the columns, a range puts first the one in which it was given.
 static struct error *select_fields(const struct options *options, struct field_list *list)
 {
-	const char *chosen = options->common.fields;
+	if (options->common.fields || !options->filter.range)
+		return fields_select(&replay_view, options->common.fields, list);
 	struct time_range range;
 	struct error *err = range_parse(options->filter.range, 0, &range);
-	if (err || !options->filter.range)
-		return err ? err : fields_select(&replay_view, chosen, list);
-
-	g_autofree char *text =
-		g_strconcat(chosen ? chosen : "+", ",", range.is_elapsed ? "elapsed" : "time", NULL);
-	if ((err = fields_select(&replay_view, text, list)) || chosen)
+	if (err || (err = fields_select(&replay_view, range.is_elapsed ? "+elapsed" : "+time", list)))
 		return err;
 	*list = (struct field_list){ { list->fields[2], list->fields[0], list->fields[1] }, 3 };
 	return NULL;

@@ -9,9 +9,9 @@ struct row {
 	const struct trace_task *task;
 	uint64_t time;
 	uint64_t duration; // 0 leaves it blank
-	uint32_t function; // for an event, its id
+	uint32_t function;
 	uint32_t depth;
-	bool is_event;
+	bool is_event; // it has no address and no module
 	bool is_backtrace;
 };
 

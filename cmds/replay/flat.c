@@ -16,12 +16,19 @@ static char *begin_line(struct flat_printer *printer, const char mark[3], uint32
 	return put_uint(put_literal(put_bytes(to, mark, 3), " "), tid);
 }
 
-static void print_notice(struct flat_printer *printer, uint32_t tid, const char *name, uint64_t time)
+static void print_point(struct flat_printer *printer, uint32_t tid, const char *name, uint64_t time)
 {
 	output_commit(printer->out, put_literal(begin_line(printer, "!!!", tid, 0), ": "));
 	output_name(printer->out, name);
 	char *to = put_literal(output_reserve(printer->out, 0), " time (");
 	output_commit(printer->out, put_literal(put_uint(to, time), ")\n"));
+}
+
+static void print_notice(struct flat_printer *printer, const struct trace_task *task, const struct event *event)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	notice_describe(printer->trace, &NOTICE_OF(event, task), text);
+	print_point(printer, task->tid, text->str, event->time);
 }
 
 static const char *escaped_name(struct flat_printer *printer, uint32_t function)
@@ -40,7 +47,7 @@ static void print_call(struct flat_printer *printer, uint32_t tid, const struct 
 	if (event->flags & (is_exit ? EVENT_UNSEEN : EVENT_INHERITED))
 		return;
 	if (function_is_off_cpu(event->function)) {
-		print_notice(printer, tid, off_cpu_edge_name(event->function, is_exit), event->time);
+		print_point(printer, tid, off_cpu_edge_name(event->function, is_exit), event->time);
 		return;
 	}
 	const char *name = escaped_name(printer, event->function);
@@ -68,8 +75,7 @@ void flat_print_walk(struct trace *trace, struct walk *walk, struct output *out)
 		if (event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE)
 			print_call(&printer, walk_task(walk)->tid, &event, walk_depth(walk, &event));
 		else if (event.kind == EVENT_NOTICE)
-			print_notice(&printer, walk_task(walk)->tid,
-				     notice_name(trace, event.details->notice), event.time);
+			print_notice(&printer, walk_task(walk), &event);
 		else if (event.kind == EVENT_LOST)
 			print_lost(&printer, walk_task(walk)->tid, event.details->count);
 		else if (event.kind == EVENT_IDLE)

@@ -4,7 +4,6 @@
 
 #include "cmds/replay/columns.h"
 #include "cmds/replay/labels.h"
-#include "cmds/replay/open_calls.h"
 #include "trace/notice.h"
 #include "trace/values.h"
 
@@ -33,7 +32,6 @@ struct replay_printer {
 	struct output *out;
 	struct columns columns;
 	struct labels labels;
-	struct open_calls open_calls;
 	struct held_entry held;
 	GString *scratch;
 
@@ -90,6 +88,7 @@ static inline __attribute__((always_inline)) char *begin_row(struct replay_print
 static inline __attribute__((always_inline)) void print_plain_line(struct replay_printer *printer,
 								   struct row row, enum line_shape shape)
 {
+	row.is_event = shape != LINE_WHOLE && function_is_off_cpu(row.function);
 	struct piece line = labels_get(&printer->labels, row.function)->lines[shape];
 	output_commit(printer->out, put_piece(begin_row(printer, row, line.size), line));
 }
@@ -215,15 +214,6 @@ static inline __attribute__((always_inline)) void print_entry(struct replay_prin
 		hold_details(printer, task, *event);
 }
 
-static void print_unseen_exit(struct replay_printer *printer, const struct trace_task *task,
-			      struct event event, int depth)
-{
-	if (printer->held.task == task)
-		release_entry(printer);
-	if (event.flags & EVENT_UNFINISHED && !function_is_off_cpu(event.function))
-		open_calls_add(&printer->open_calls, task, depth, event.function);
-}
-
 static void print_detailed_exit(struct replay_printer *printer, struct row row, enum line_shape shape,
 				struct event event)
 {
@@ -240,7 +230,8 @@ static inline __attribute__((always_inline)) void print_exit(struct replay_print
 {
 	struct held_entry *held = &printer->held;
 	if (G_UNLIKELY(event->flags & EVENT_UNSEEN)) {
-		print_unseen_exit(printer, task, *event, depth);
+		if (held->task == task)
+			replay_print_held_entry(printer);
 		return;
 	}
 	bool is_whole = held->task == task && !printer->options->no_merge;
@@ -259,30 +250,13 @@ static inline __attribute__((always_inline)) void print_exit(struct replay_print
 	held->task = NULL;
 }
 
-static void describe_notice(struct replay_printer *printer, const struct trace_task *task,
-			    const struct event *event, GString *text)
-{
-	const struct event_details *details = event->details;
-	struct notice notice = { details->notice, details->size, details->data, event->time, task->session };
-	bool is_external = notice.id == NOTICE_EXTERNAL;
-	g_string_append(text, notice_name(printer->trace, notice.id));
-	size_t bare_size = text->len;
-	g_string_append(text, is_external ? ": " : " (");
-	size_t fields_start = text->len;
-	notice_append_fields(printer->trace, &notice, true, text);
-	if (!is_external && text->len == fields_start)
-		g_string_truncate(text, bare_size);
-	else if (!is_external)
-		g_string_append_c(text, ')');
-}
-
 // Returns STYLE_NONE if the event has no row.
 static enum style describe_point(struct replay_printer *printer, const struct trace_task *task,
 				 const struct event *event, GString *text)
 {
 	switch (event->kind) {
 	case EVENT_NOTICE:
-		describe_notice(printer, task, event, text);
+		notice_describe(printer->trace, &NOTICE_OF(event, task), text);
 		return event->details->notice == NOTICE_INVERTED_TIME ? STYLE_RED : STYLE_GREEN;
 	case EVENT_LOST:
 		g_string_append_printf(text, "LOST %" PRIu64 " records!!", event->details->count);
@@ -314,7 +288,6 @@ static void print_point(struct replay_printer *printer, const struct trace_task 
 		return;
 	struct row row = { .task = task,
 			   .time = event.time,
-			   .function = event.details->notice,
 			   .depth = depth + 1,
 			   .is_event = true };
 	output_commit(printer->out, begin_row(printer, row, 0));
@@ -346,7 +319,6 @@ void replay_print_walk(struct replay_printer *printer, struct walk *walk)
 	for (struct event event; !output_failed(printer->out) && walk_next(walk, &event);)
 		print_event(printer, walk_task(walk), &event, walk_depth(walk, &event));
 	replay_print_held_entry(printer);
-	open_calls_print(&printer->open_calls, printer->trace, printer->out);
 }
 
 void replay_print_heading(const struct replay_printer *printer)
@@ -381,7 +353,6 @@ void replay_printer_destroy(struct replay_printer *printer)
 		return;
 	columns_clear(&printer->columns);
 	labels_clear(&printer->labels);
-	open_calls_clear(&printer->open_calls);
 	g_string_free(printer->held.arguments, true);
 	g_free(printer->held.comment);
 	g_string_free(printer->scratch, true);

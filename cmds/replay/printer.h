@@ -17,5 +17,4 @@ void replay_print_heading(const struct replay_printer *printer);
 void replay_print_event(struct replay_printer *printer, const struct trace_task *task,
 			const struct event *event, int depth);
 void replay_print_held_entry(struct replay_printer *printer);
-// Every event of the walk, then the calls that were still open at the end.
 void replay_print_walk(struct replay_printer *printer, struct walk *walk);

@@ -1,6 +1,7 @@
 #include "trace/filter/plan.h"
 
 #include "trace/notice.h"
+#include "trace/walk.h"
 #include "utils/log.h"
 #include "utils/units.h"
 
@@ -21,11 +22,18 @@ static struct function_facts facts_of(const struct filter_plan *plan, uint32_t i
 	};
 }
 
+static uint8_t stoppers_of(const struct filter_plan *plan, const struct filter_rule *rule)
+{
+	return (rule->flags & ~(RULE_HIDE | RULE_OUTSIDE) ? STOPS_DROPPING : 0) |
+	       (rule->flags || rule->function_size < plan->settings.min_size ? STOPS_PASSING : 0);
+}
+
 void filter_plan_extend(struct filter_plan *plan)
 {
 	uint32_t count = trace_function_count(plan->trace);
 	plan->table = g_renew(struct filter_rule, plan->table, count);
 	plan->colors = g_renew(const char *, plan->colors, count);
+	plan->stoppers = g_renew(uint8_t, plan->stoppers, count);
 	for (uint32_t id = plan->table_size; id < count; id++) {
 		struct rule_extras extras = { 0 };
 		plan->table[id] = (struct filter_rule){ .function_size = UINT32_MAX };
@@ -34,6 +42,7 @@ void filter_plan_extend(struct filter_plan *plan)
 			rules_judge(plan->rules, &facts, &plan->table[id], &extras);
 		}
 		plan->colors[id] = extras.color;
+		plan->stoppers[id] = stoppers_of(plan, &plan->table[id]);
 	}
 	plan->table_size = count;
 	plan->settings = rules_settings(plan->rules);
@@ -63,7 +72,8 @@ struct error *filter_plan_create(struct trace *trace, const struct filter_option
 	scoped(filter_plan) plan = g_new(struct filter_plan, 1);
 	*plan = (struct filter_plan){ .trace = trace,
 				      .options = *options,
-				      .toggles = g_array_new(false, false, sizeof(struct toggle)) };
+				      .toggles = g_array_new(false, false, sizeof(struct toggle)),
+.open_calls = g_array_new(false, false, sizeof(struct unfinished_call)) };
 	options = &plan->options;
 	if (options->was_recorded) {
 		plan->options.threshold = plan->options.depth = plan->options.min_size = 0;
@@ -90,6 +100,8 @@ void filter_plan_destroy(struct filter_plan *plan)
 	g_clear_pointer(&plan->tids, g_hash_table_unref);
 	g_array_unref(plan->toggles);
 	rules_destroy(plan->rules);
+	g_array_unref(plan->open_calls);
+	g_free(plan->stoppers);
 	g_free(plan->colors);
 	g_free(plan->table);
 	g_free(plan);
@@ -156,4 +168,11 @@ bool filter_plan_has_toggles(const struct filter_plan *plan)
 uint64_t filter_plan_seek_time(const struct filter_plan *plan)
 {
 	return filter_plan_has_toggles(plan) || rules_have_conditions(plan->rules) ? 0 : plan->range.from;
+}
+
+void filter_plan_add_open_call(struct filter_plan *plan, const struct task *task, uint32_t depth, uint32_t function)
+{
+	struct unfinished_call call = { &task->public, depth, function };
+	if (!plan->collects_toggles && !function_is_off_cpu(function))
+		g_array_append_val(plan->open_calls, call);
 }

@@ -11,12 +11,18 @@ struct toggle {
 	bool on;
 };
 
+enum stopper {
+	STOPS_DROPPING = 1 << 0, // its rule can keep a call that would be dropped, or has an effect
+	STOPS_PASSING = 1 << 1,  // it has any rule, or is too small
+};
+
 struct filter_plan {
 	struct trace *trace;
 	struct filter_options options;
 	struct rules *rules;
 	struct filter_rule *table; // by function id
 	const char **colors;
+	uint8_t *stoppers;
 	uint32_t table_size;
 	struct filter_settings settings;
 	bool callers_only;
@@ -24,6 +30,7 @@ struct filter_plan {
 	GHashTable *tids; // NULL for all
 	GArray *toggles;  // in time order
 	bool collects_toggles;
+	GArray *open_calls; // for walk_open_calls()
 };
 
 struct error *filter_plan_create(struct trace *trace, const struct filter_options *options,
@@ -41,8 +48,10 @@ bool filter_plan_has_toggles(const struct filter_plan *plan);
 // The time before which a source may skip, because nothing earlier can change what is shown.
 uint64_t filter_plan_seek_time(const struct filter_plan *plan);
 
+void filter_plan_add_open_call(struct filter_plan *plan, const struct task *task, uint32_t depth, uint32_t function);
+
 // Takes `inner`, and gives it back as it is if the plan keeps every call.
-struct source *filter_source_create(struct source *inner, struct filter_plan *plan);
+struct source *filter_source_create(struct source *inner, const struct task *task, struct filter_plan *plan);
 
 // Valid until the next call.
 static inline const struct filter_rule *filter_plan_rule(struct filter_plan *plan, uint32_t function)

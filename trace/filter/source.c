@@ -2,6 +2,7 @@
 // waits in a queue, and the queue is cut back if the call is dropped. Memory follows the depth.
 
 #include "abi/ops.h"
+#include "trace/filter/plain_run.h"
 #include "trace/filter/plan.h"
 #include "trace/values.h"
 
@@ -23,6 +24,7 @@ struct filter_frame {
 struct filter_source {
 	struct source base;
 	struct source *inner;
+	const struct task *task;
 	struct filter_plan *plan;
 	struct steps input, queue;
 	uint64_t released;    // steps that have left the queue
@@ -152,7 +154,7 @@ static void attach_backtrace(struct filter_source *filter, uint64_t time)
 }
 
 // Works out the frame above the top one, without pushing it yet.
-static inline unsigned judge_entry(struct filter_source *filter, const struct filter_rule *rule,
+static inline __attribute__((always_inline)) unsigned judge_entry(struct filter_source *filter, const struct filter_rule *rule,
 				   uint32_t function, uint64_t start)
 {
 	if (G_UNLIKELY(filter->depth + 1 == filter->capacity)) {
@@ -193,7 +195,7 @@ static inline void enter(struct filter_source *filter, const struct step *step)
 	}
 	frame->is_queued = true;
 	steps_add(&filter->queue, *step);
-	if (keeps_every_duration(filter, frame))
+	if (keeps_every_duration(filter, frame) || step->flags & EVENT_INHERITED)
 		filter->kept_depth = filter->depth;
 }
 
@@ -214,7 +216,7 @@ static inline void leave(struct filter_source *filter, const struct step *step)
 		frame[-1].covered += frame->covered;
 		frame[-1].hidden +=
 			passes && filter->is_visible ? duration - MIN(frame->covered, duration) : 0;
-	} else if (is_kept || passes) {
+	} else if (is_kept || passes || step->flags & EVENT_UNSEEN) {
 		if (!filter->is_visible)
 			cut_queue(filter, attachments);
 		if (frame->hidden)
@@ -330,24 +332,85 @@ static void pass_other(struct filter_source *filter, const struct step *step)
 		steps_append(&filter->queue, step, step_length(step));
 }
 
+// The calls that end within the run are dropped, and the others are judged as usual.
+static const struct step *drop_run(struct filter_source *filter, const struct step *step, const struct step *end,
+				   struct run_limits *limits, bool is_closed)
+{
+	struct filter_frame *top = &filter->frames[filter->depth];
+	bool keeps_long_calls = !is_closed && filter->is_visible && !filter->plan->callers_only;
+	limits->mask = top->state.inside_notrace ? 0 : STOPS_DROPPING;
+	limits->duration = keeps_long_calls ? top->threshold : UINT64_MAX;
+	limits->least_counted = top->threshold;
+
+	struct plain_run run;
+	if (is_closed && top->is_queued && filter->is_visible && !filter->plan->callers_only)
+		plain_run_find(step, end, limits, true, &run);
+	else
+		plain_run_find(step, end, limits, false, &run);
+	top->hidden += run.outer_time;
+	for (uint32_t i = 1; i <= run.depth; i++)
+		enter(filter, &run.open[i]);
+	return run.end;
+}
+
+static const struct step *pass_run(struct filter_source *filter, const struct step *step, const struct step *end,
+				   struct run_limits *limits)
+{
+	struct filter_frame *top = &filter->frames[filter->depth];
+	limits->mask = STOPS_PASSING;
+	limits->depth = MIN(limits->depth, top->state.depth_left);
+
+	struct plain_run run;
+	if (top->is_queued)
+		plain_run_find(step, end, limits, false, &run);
+	else
+		plain_run_find(step, end, limits, true, &run);
+	if (run.end == step)
+		return step;
+	top->covered += run.outer_time;
+	steps_append(&filter->queue, step, run.end - step);
+	for (uint32_t i = 1; i <= run.depth; i++) {
+		judge_entry(filter, &filter->plan->table[run.open[i].value], run.open[i].value, run.open[i].time);
+		filter->frames[++filter->depth].is_queued = true;
+	}
+	filter->kept_depth = filter->depth;
+	return run.end;
+}
+
+// Deals with the plain calls that begin at `step`, and returns the first step that is left.
+static const struct step *take_run(struct filter_source *filter, const struct step *step, const struct step *end)
+{
+	const struct filter_plan *plan = filter->plan;
+	const struct filter_frame *top = &filter->frames[filter->depth];
+	struct run_limits limits = {
+		.stoppers = plan->stoppers, .depth = RUN_MAX_DEPTH, .duration = UINT64_MAX, .time = filter->next_change
+	};
+	bool is_closed = filter_is_closed(&plan->settings, top->state);
+	if (is_closed || !filter->is_visible || !keeps_every_duration(filter, top))
+		return drop_run(filter, step, end, &limits, is_closed);
+	return top->state.min_size <= plan->settings.min_size ? pass_run(filter, step, end, &limits) : step;
+}
+
 // False once the range is over.
 static bool filter_batch(struct filter_source *filter)
 {
+	filter_plan_rule(filter->plan, trace_function_count(filter->plan->trace) - 1);
 	const struct step *step = filter->input.items;
-	for (size_t i = 0, count = filter->input.count; i < count; i++) {
-		if (G_UNLIKELY(step[i].time >= filter->next_change)) {
-			if (step[i].time > filter->plan->range.to)
+	for (const struct step *end = step ? step + filter->input.count : NULL; step != end; step += step_length(step)) {
+		if (step->kind == STEP_ENTER && filter->attachments == NO_MARK &&
+		    (step = take_run(filter, step, end)) == end)
+			break;
+		if (G_UNLIKELY(step->time >= filter->next_change)) {
+			if (step->time > filter->plan->range.to)
 				return false;
-			pass_changes(filter, step[i].time);
+			pass_changes(filter, step->time);
 		}
-		if (step[i].kind == STEP_ENTER) {
-			enter(filter, &step[i]);
-		} else if (step[i].kind == STEP_LEAVE) {
-			leave(filter, &step[i]);
-		} else {
-			pass_other(filter, &step[i]);
-			i += step_length(&step[i]) - 1;
-		}
+		if (step->kind == STEP_ENTER)
+			enter(filter, step);
+		else if (step->kind == STEP_LEAVE)
+			leave(filter, step);
+		else
+			pass_other(filter, step);
 	}
 	return true;
 }
@@ -376,6 +439,8 @@ static void release(struct filter_source *filter, uint64_t mark, struct steps *o
 static void finish(struct filter_source *filter, struct steps *out)
 {
 	cut_queue(filter, take_attachments(filter));
+	for (size_t i = filter->depth; i && filter->inner->time >= filter->plan->range.from; i--)
+		filter_plan_add_open_call(filter->plan, filter->task, i - 1, filter->frames[i].function);
 	for (; !filter->is_visible && filter->depth; filter->depth--)
 		steps_add_leaves(&filter->queue, filter->base.time, filter->frames[filter->depth].is_queued,
 				 EVENT_UNSEEN);
@@ -419,7 +484,7 @@ static void filter_destroy(struct source *source)
 	g_free(filter);
 }
 
-struct source *filter_source_create(struct source *inner, struct filter_plan *plan)
+struct source *filter_source_create(struct source *inner, const struct task *task, struct filter_plan *plan)
 {
 	if (filter_plan_keeps_every_call(plan))
 		return inner;
@@ -427,6 +492,7 @@ struct source *filter_source_create(struct source *inner, struct filter_plan *pl
 	*filter = (struct filter_source){
 		.base = { .read = filter_read, .destroy = filter_destroy },
 		.inner = inner,
+		.task = task,
 		.plan = plan,
 		.attachments = NO_MARK,
 		.capacity = 16,
