@@ -165,10 +165,3 @@ void pruner_follow(struct pruner *pruner, const struct frames *stack)
 		push(pruner, stack->items[i].start, stack->items[i].function);
 	pruner->written = pruner->depth;
 }
-
-void pruner_finish(struct pruner *pruner, struct packer *packer, uint64_t time)
-{
-	for (; !is_kept(pruner, time); pruner->depth--)
-		drop_events(pruner);
-	pruner_release(pruner, packer);
-}

@@ -28,5 +28,3 @@ void pruner_add_event(struct pruner *pruner, struct packer *packer, uint64_t tim
 void pruner_release(struct pruner *pruner, struct packer *packer);
 // Takes over the stack after a change that was no entry or exit.
 void pruner_follow(struct pruner *pruner, const struct frames *stack);
-// Judges the open calls as if they ended now.
-void pruner_finish(struct pruner *pruner, struct packer *packer, uint64_t time);

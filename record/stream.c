@@ -33,8 +33,9 @@ struct stream *stream_create(struct stream_settings *settings)
 static void end_task(struct stream *stream)
 {
 	struct task *task = stream->task;
+	// Calls that never end cannot be judged, and they say where the thread was.
 	if (task->pruner)
-		pruner_finish(task->pruner, stream->packer, task->last_time);
+		pruner_release(task->pruner, stream->packer);
 	stream->task = task->lender;
 	packer_switch(stream->packer, stream->task ? &stream->task->history : NULL);
 	chunk_history_clear(&task->history);
