@@ -16,14 +16,17 @@
 #define MAX_REQUESTS 32
 #define MAX_SIGNAL 64
 
-#define LOSSES(X)                                                                                     \
-	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")             \
-	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                     \
-	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                           \
-	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                \
-	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")     \
-	X(LOSS_MODULE, "files could not be patched in memory; their functions are not traced")        \
-	X(LOSS_PROGRAM, "programs were started that cannot be traced, such as static or setuid ones") \
+#define LOSSES(X)                                                                                        \
+	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")                \
+	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                        \
+	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                              \
+	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                   \
+	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")        \
+	X(LOSS_MODULE, "files could not be patched in memory; their functions are not traced")           \
+	X(LOSS_PROGRAM, "programs were started that cannot be traced, such as static or setuid ones")    \
+	X(LOSS_PYTHON, "Python interpreters could not be traced")                                        \
+	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further") \
+	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")              \
 	X(LOSS_DAMAGE, "buffers were overwritten by the program")
 
 enum loss {
@@ -62,6 +65,7 @@ enum request_kind {
 	REQUEST_EXEC,        // `text` is a path, then the program's LD_PRELOAD; `argument` is a dirfd.
 			     // Result: 1 if it can be traced; `text` is then the LD_PRELOAD entry to add
 	REQUEST_EXEC_FAILED, // that exec returned
+	REQUEST_PYTHON,      // see abi/python.h
 };
 
 struct request {
@@ -92,6 +96,7 @@ struct session_settings {
 	int32_t clock_id;
 	uint8_t clock_source;
 	bool starts_off;
+	bool traces_python;
 	uint8_t signal_actions[MAX_SIGNAL + 1];
 	char library_path[1024];
 };

@@ -1,5 +1,6 @@
 #include "cmds/record.h"
 
+#include "record/python/launch.h"
 #include "trace/write/directory.h"
 
 struct error *record_job_from(const struct options *options, struct job *job)
@@ -19,6 +20,8 @@ struct error *record_job_from(const struct options *options, struct job *job)
 	if (!job->program[0])
 		return error_create("name the program to trace, as in: uftrace %s ./a.out",
 				    options->command->name);
+	job->traces_python = python_is_wanted(job);
+	job->filter.no_sched |= job->traces_python;
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "libmcount/clock.h"
 #include "libmcount/control.h"
 #include "libmcount/fiber.h"
+#include "libmcount/memory.h"
 #include "libmcount/modules.h"
 #include "libmcount/recover.h"
 #include "libmcount/ring.h"
@@ -15,7 +16,8 @@
 
 struct call {
 	const struct site *site;
-	struct hook_registers *registers; // NULL for -finstrument-functions
+	struct hook_registers *registers;           // NULL for -finstrument-functions
+	const struct interpreted_call *interpreted; // or NULL
 	struct frame frame;
 	uintptr_t caller;
 	uintptr_t thunk;
@@ -51,6 +53,12 @@ __attribute__((noinline)) static bool push_with_details(const struct cursor *cur
 	if (site->argument_steps && call->registers)
 		values = put_values(words, OP_ARGUMENTS, steps_of(site), site->argument_steps,
 				    call->registers);
+	if (site->argument_steps && call->interpreted) {
+		words[0] = OP_ARGUMENTS;
+		words[1] = call->interpreted->values_size;
+		memcpy(&words[2], call->interpreted->values, words[1]);
+		values = 2 + payload_words(words[1]);
+	}
 
 	uint64_t stamp = clock_stamp();
 	uint32_t count = values;
@@ -92,6 +100,8 @@ static bool condition_holds(const struct call *call)
 	const struct filter_condition *condition = &call->site->rule.condition;
 	if (likely(!condition->argument))
 		return true;
+	if (call->interpreted)
+		return call->interpreted->condition_holds;
 	return call->registers &&
 	       filter_condition_holds(condition, integer_argument(call->registers, condition->argument));
 }
@@ -128,7 +138,7 @@ static unsigned judge(const struct frame *top, struct call *call)
 		frame->flags |= FRAME_HIDDEN;
 	else if (local.thread->is_paused)
 		frame->flags |= FRAME_UNSEEN;
-	else if (call->site->retval_steps && call->registers)
+	else if (call->site->retval_steps && (call->registers || call->interpreted))
 		frame->flags |= FRAME_RETVAL;
 	if ((verdict & VERDICT_FIRE) && (call->site->rule.flags & RULE_RECOVER) && call->registers)
 		frame->flags |= FRAME_RECOVERS;
@@ -290,4 +300,14 @@ void hook_explicit_leave_general(uintptr_t address, uintptr_t slot, bool is_tail
 		    (stack_pop(&cursor, frame == cursor.top ? OP_LEAVE : OP_UNWOUND) && frame == cursor.top))
 			return;
 	}
+}
+
+void hook_interpreted_enter(const struct interpreted_call *interpreted, uintptr_t bound)
+{
+	struct call call = { .site = site_of(interpreted->function),
+			     .interpreted = interpreted,
+			     .frame = { .slot = interpreted->slot,
+					.function = interpreted->function,
+					.return_address = interpreted->key } };
+	enter(&call, bound);
 }

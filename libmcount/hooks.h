@@ -17,3 +17,16 @@ EXPORTED void __cyg_profile_func_enter(void *address, void *caller);
 EXPORTED void __cyg_profile_func_exit(void *address, void *caller);
 void hook_explicit_enter_general(uintptr_t address, uintptr_t slot, uintptr_t caller);
 void hook_explicit_leave_general(uintptr_t address, uintptr_t slot, bool is_tail_call);
+
+// A call in an interpreter, which has no registers and works out its own values.
+struct interpreted_call {
+	uint32_t function;
+	uintptr_t slot;
+	uintptr_t key; // kept in the frame's return_address
+	const uint8_t *values;
+	size_t values_size;
+	bool condition_holds;
+};
+
+// `bound` is below every native frame that is live.
+void hook_interpreted_enter(const struct interpreted_call *interpreted, uintptr_t bound);

@@ -7,6 +7,7 @@
 #include "libmcount/control.h"
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
+#include "libmcount/python/python.h"
 #include "libmcount/thread.h"
 #include "libmcount/wrappers.h"
 
@@ -77,6 +78,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 	control_start();
 	if (open_session())
 		modules_update();
+	python_start();
 }
 
 long wrap_loader_event(long a, long b, long c, long d, long e, original_function original)

@@ -51,7 +51,9 @@ static struct error *check_explicit_specs(struct details *details)
 	struct error *err = NULL;
 	for (unsigned i = 0; i < specs->len && !err; i++) {
 		const struct value_spec *spec = &g_array_index(specs, struct value_spec, i);
-		err = value_place_check(spec);
+		err = spec->format == VALUE_REPR
+			      ? error_create("Python values need no format; leave out /repr")
+			      : value_place_check(spec);
 		if (spec->format == VALUE_ENUM)
 			g_hash_table_insert(details->named_types, (char *)spec->type_name, NULL);
 	}
@@ -105,6 +107,11 @@ void details_destroy(struct details *details)
 bool details_have_values(const struct details *details)
 {
 	return details && details->rules;
+}
+
+struct value_rules *details_value_rules(struct details *details)
+{
+	return details ? details->rules : NULL;
 }
 
 static struct dwarf_info *dwarf_of(struct builder *builder)

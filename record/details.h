@@ -57,7 +57,8 @@ struct error *details_create(const struct details_config *config, struct details
 void details_destroy(struct details *details);
 DEFINE_SCOPED(details, details_destroy)
 
-bool details_have_values(const struct details *details); // accepts NULL
+bool details_have_values(const struct details *details);          // accepts NULL
+struct value_rules *details_value_rules(struct details *details); // NULL unless it has values
 
 struct module_details *details_for_module(struct details *details, struct elf_file *file,
 					  const struct detail_request *requests, size_t count);

@@ -14,5 +14,6 @@ struct job {
 	enum demangle_mode demangle;
 	const char *with_syms;
 	bool source_lines;
+	bool traces_python;
 	bool is_temporary; // for `live`: there is no next step to suggest
 };

@@ -19,6 +19,12 @@ enum record_clock {
 #undef X
 };
 
+enum python_choice {
+	PYTHON_AUTO,
+	PYTHON_YES,
+	PYTHON_NO,
+};
+
 struct record_options {
 	GPtrArray *patches; // -P and -U together, because the later one wins. A -U item starts with '!'
 	GPtrArray *events;  // -E
@@ -30,6 +36,7 @@ struct record_options {
 	uint32_t thread_count;
 	uint32_t realtime_priority;
 	enum record_clock clock;
+	enum python_choice python;
 	bool force;
 	bool nest_libcall;
 	bool estimate_return;

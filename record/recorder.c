@@ -8,6 +8,7 @@
 #include "record/events/registry.h"
 #include "record/launch.h"
 #include "record/program.h"
+#include "record/python/launch.h"
 #include "record/requests.h"
 #include "record/signals.h"
 #include "record/summary.h"
@@ -69,6 +70,7 @@ static struct error *choose_settings(const struct job *job, struct session_setti
 			stat("/proc/self/ns/pid", &pid_namespace) ? UINT64_MAX : pid_namespace.st_ino,
 		.ring_words = CLAMP(options->buffer_size / sizeof(uint64_t), RING_MIN_WORDS, RING_MAX_WORDS),
 		.max_depth = options->max_stack ? options->max_stack : UINT32_MAX,
+		.traces_python = job->traces_python,
 		.starts_off = job->filter.starts_off || options->nop,
 	};
 	g_strlcpy(settings->library_path, library, sizeof(settings->library_path));
@@ -86,6 +88,8 @@ static struct error *check_job(struct recorder *recorder, struct session_setting
 	if (!err)
 		err = error_wrap(program_open("/", ".", recorder->path, &recorder->program),
 				 "cannot trace '%s'", job->program[0]);
+	if (!err && job->traces_python)
+		err = python_check_version(recorder->program, &(uint32_t){ 0 });
 	if (!err)
 		err = choose_settings(job, settings);
 	if (!err)

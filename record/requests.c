@@ -5,6 +5,7 @@
 
 #include "record/process.h"
 #include "record/program.h"
+#include "record/python/python.h"
 #include "utils/log.h"
 
 // From an exec until its libmcount starts, a process is not attached to the shared memory.
@@ -27,6 +28,7 @@ struct requests {
 	struct planner *planner;
 	struct store *store;
 	struct drain *drain;
+	struct python *python;
 	GPtrArray *sessions;
 	GArray *execs;
 };
@@ -47,6 +49,7 @@ struct requests *requests_create(struct segment *segment, struct planner *planne
 				       .planner = planner,
 				       .store = store,
 				       .drain = drain,
+				       .python = python_create(planner, segment),
 				       .sessions = g_ptr_array_new_with_free_func(image_destroy),
 				       .execs = g_array_new(false, false, sizeof(struct expected_exec)) };
 	return requests;
@@ -56,6 +59,7 @@ void requests_destroy(struct requests *requests)
 {
 	if (!requests)
 		return;
+	python_destroy(requests->python);
 	g_ptr_array_unref(requests->sessions);
 	g_array_unref(requests->execs);
 	g_free(requests);
@@ -223,6 +227,9 @@ static void answer(struct requests *requests, struct request *request)
 		request->result = add_module(requests, image, request);
 	else if (request->kind == REQUEST_PLAN && image)
 		plan = planner_plan(requests->planner, request->argument, image->scope);
+	else if (request->kind == REQUEST_PYTHON && image)
+		request->result = python_answer(requests->python, request,
+						&(struct process_files){ image->scope, image->bases });
 	else if (request->kind == REQUEST_SITES)
 		plan = planner_plan_sites(requests->planner, request->argument);
 	if (plan.offset) {

@@ -223,6 +223,7 @@ struct export_search {
 	const struct elf_file *file;
 	const char *name;
 	bool defined;
+	uint64_t address;
 	struct elf_range function;
 };
 
@@ -236,6 +237,7 @@ static void consider_export(struct export_search *search, uint64_t index)
 		return;
 
 	search->defined = true;
+	search->address = symbol.st_value;
 	if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !elf_dynamic_is_hidden_version(dynamic, index))
 		search->function = elf_range_slice(elf_file_bytes_at(search->file, symbol.st_value), 0,
 						   MAX(symbol.st_size, 1));
@@ -265,13 +267,24 @@ static void search_sysv_hash(struct export_search *search)
 	}
 }
 
-struct elf_range elf_file_find_export(struct elf_file *file, const char *name, bool *defined)
+static struct export_search search_exports(const struct elf_file *file, const char *name)
 {
 	struct export_search search = { .file = file, .name = name };
 	if (file->dynamic.gnu_hash.size)
 		search_gnu_hash(&search);
 	else
 		search_sysv_hash(&search);
+	return search;
+}
+
+uint64_t elf_file_export_address(struct elf_file *file, const char *name)
+{
+	return search_exports(file, name).address;
+}
+
+struct elf_range elf_file_find_export(struct elf_file *file, const char *name, bool *defined)
+{
+	struct export_search search = search_exports(file, name);
 	if (defined)
 		*defined = search.defined;
 	return search.function;

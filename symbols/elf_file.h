@@ -64,3 +64,5 @@ const uint64_t *elf_file_relocated_pointers(struct elf_file *file, size_t *count
 // The default version of an exported plain function (no ifunc), by the hash table; else size 0.
 // `defined` (may be NULL) says whether the file exports the name at all, as any kind of symbol.
 struct elf_range elf_file_find_export(struct elf_file *file, const char *name, bool *defined);
+// Of an exported function or variable; 0 if there is none.
+uint64_t elf_file_export_address(struct elf_file *file, const char *name);

@@ -73,8 +73,9 @@ struct module_record {
 	uint32_t path;
 	uint32_t build_id; // hex
 	uint32_t types;    // the enums and structs that its value specs name, as text
-	uint32_t reserved;
-	uint64_t size; // of its address range
+	uint32_t
+		first_symbol; // if not 0, the block adds to the earlier ones: its symbols start at this index
+	uint64_t size;        // of its address range
 };
 
 // What became of a function that was asked for; `info --patches` shows the text.

@@ -55,6 +55,8 @@ bool rules_have_conditions(const struct rules *rules);
 // These two depend on the functions judged so far: a filter that has matched nothing is void.
 struct filter_settings rules_settings(const struct rules *rules); // opt_in: a -F has matched
 bool rules_callers_only(const struct rules *rules);               // a -C has matched
+// For functions that are known only once they run: every -F and -C counts as having matched.
+void rules_expect_matches(struct rules *rules);
 
 // The value words of the triggers, as items for -A ("f@arg1/s,fparg1,module", or "f" for
 // auto-args) and for -R. Arrays of strings, never NULL.

@@ -66,6 +66,8 @@ bool value_payload_argument(const struct value_list *list, const uint8_t *bytes,
 	struct value value;
 	while (value_reader_next(&reader, &value)) {
 		const struct value_spec *spec = value.spec;
+		if (spec->role == ROLE_ARGUMENT && spec->index == number && spec->format == VALUE_REPR)
+			return value_repr_integer(&value, ret);
 		if (spec->role == ROLE_ARGUMENT && spec->index == number &&
 		    strchr("diuxocpeT", spec->format)) {
 			*ret = strchr("di", spec->format) ? (uint64_t)value_signed(&value)
@@ -74,6 +76,17 @@ bool value_payload_argument(const struct value_list *list, const uint8_t *bytes,
 		}
 	}
 	return false;
+}
+
+bool value_repr_integer(const struct value *value, uint64_t *ret)
+{
+	bool is_negative = value->size && value->bytes[0] == '-';
+	uint64_t number = 0;
+	size_t end = is_negative;
+	for (; end < value->size && g_ascii_isdigit(value->bytes[end]); end++)
+		number = number * 10 + (value->bytes[end] - '0');
+	*ret = is_negative ? -number : number;
+	return end == value->size && end > is_negative;
 }
 
 uint64_t value_unsigned(const struct value *value)

@@ -43,6 +43,8 @@ ssize_t value_payload_size(const struct value_list *list, const uint8_t *bytes, 
 bool value_payload_argument(const struct value_list *list, const uint8_t *bytes, size_t size, unsigned number,
 			    uint64_t *ret);
 
+// False unless a VALUE_REPR is an integer.
+bool value_repr_integer(const struct value *value, uint64_t *ret);
 uint64_t value_unsigned(const struct value *value);
 int64_t value_signed(const struct value *value);
 long double value_float(const struct value *value);

@@ -24,6 +24,7 @@ static const struct format_def {
 	{ "e", VALUE_ENUM, VALUE_WORD_SIZE },
 	{ "t", VALUE_STRUCT, 0 },
 	{ "T", VALUE_STRUCT_POINTER, 0 },
+	{ "repr", VALUE_REPR, 0 },
 	{ "missing", VALUE_MISSING, 1 },
 };
 

@@ -35,6 +35,7 @@ enum value_format {
 	VALUE_STD_STRING = 'S',
 	VALUE_STRING_VIEW = 'V', // "sv": a length and a pointer
 	VALUE_STR = 'R',         // "str": a pointer and a length
+	VALUE_REPR = 'r',        // "repr": a Python value, stored as the text to show
 	VALUE_MISSING = 'm',     // optimised out
 };
 
@@ -86,7 +87,7 @@ static inline GArray *value_specs_create(void)
 static inline bool value_is_string(const struct value_spec *spec)
 {
 	return spec->format == VALUE_C_STRING || spec->format == VALUE_STD_STRING ||
-	       spec->format == VALUE_STRING_VIEW || spec->format == VALUE_STR;
+	       spec->format == VALUE_STRING_VIEW || spec->format == VALUE_STR || spec->format == VALUE_REPR;
 }
 
 // What a value that is not a string takes in a payload, before its padding.

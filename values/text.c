@@ -347,6 +347,12 @@ static void add_value(struct printer *printer, const struct value *value)
 	case VALUE_STR:
 		add_quoted(printer, "\"", value->bytes, value->size, "");
 		break;
+	case VALUE_REPR:
+		if (value->size && value->bytes[value->size - 1] == '"')
+			add_quoted(printer, "", value->bytes, value->size, "");
+		else
+			add_escaped(printer, value->bytes, value->size);
+		break;
 	case VALUE_STD_STRING:
 		add_quoted(printer, "\"", value->bytes, value->size, "s");
 		break;

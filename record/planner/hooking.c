@@ -10,7 +10,7 @@
 
 static bool hooks_imports(const struct policy *policy, const struct module *module)
 {
-	return !policy->job->filter.no_libcall && !runtime_is_loader(module) &&
+	return !policy->job->filter.no_libcall && !policy->job->traces_python && !runtime_is_loader(module) &&
 	       (module->is_executable || policy->job->options->nest_libcall);
 }
 

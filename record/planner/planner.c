@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "record/program.h"
+#include "record/python/functions.h"
 #include "utils/log.h"
 
 // What has been worked out for a module under the present options.
@@ -19,9 +20,10 @@ struct planner {
 	struct segment *segment;
 	struct store *store;
 	GPtrArray *modules;
-	GPtrArray *entries;    // by module id
-	GHashTable *by_file;   // identity text -> module
-	GPtrArray *site_pages; // by function id / SITES_PER_PAGE: the entry
+	GPtrArray *entries;              // by module id
+	GHashTable *by_file;             // identity text -> module
+	GPtrArray *site_pages;           // by function id / SITES_PER_PAGE: the entry
+	struct python_functions *python; // or NULL
 };
 
 static void entry_destroy(gpointer pointer)
@@ -38,12 +40,14 @@ static struct error *create_policy(const struct job *job, struct elf_file *progr
 				   .choices = choices_create(job->filter.syntax, job->demangle),
 				   .next_function = SITES_PER_PAGE };
 	choices_add(policy->choices, job->options->patches);
-	policy->patches_executables = !job->options->force && !job->options->nest_libcall &&
-				      !choices_patch_anything(policy->choices) &&
-				      !file_is_instrumented(program);
+	policy->patches_executables =
+		!job->traces_python && !job->options->force && !job->options->nest_libcall &&
+		!choices_patch_anything(policy->choices) && !file_is_instrumented(program);
 	struct error *err = rules_create(&job->filter, job->demangle, &policy->rules);
 	if (err)
 		return err;
+	if (job->traces_python)
+		rules_expect_matches(policy->rules);
 	policy->mutes_in_stubs = job->filter.depth || (rules_possible_flags(policy->rules) &
 						       (RULE_FILTER | RULE_NOTRACE | RULE_DEPTH));
 	const struct details_config config = { .values = job->values,
@@ -75,6 +79,7 @@ void planner_destroy(struct planner *planner)
 {
 	if (!planner)
 		return;
+	python_functions_destroy(planner->python);
 	g_ptr_array_unref(planner->site_pages);
 	g_hash_table_unref(planner->by_file);
 	g_ptr_array_unref(planner->entries);
@@ -108,6 +113,39 @@ const struct rules *planner_rules(const struct planner *planner)
 	return planner->policy.rules;
 }
 
+const struct job *planner_job(const struct planner *planner)
+{
+	return planner->policy.job;
+}
+
+const struct module *planner_module(const struct planner *planner, uint32_t id)
+{
+	return planner->modules->pdata[id];
+}
+
+static struct module *add_module(struct planner *planner, struct elf_file *file, bool is_executable)
+{
+	struct module *module = module_create(file, planner->modules->len, is_executable);
+	struct entry *entry = g_new0(struct entry, 1);
+	entry->plans =
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+	g_ptr_array_add(planner->modules, module);
+	g_ptr_array_add(planner->entries, entry);
+	return module;
+}
+
+// They take the id of a second module of the interpreter's file, which no process loads.
+struct python_functions *planner_python_functions(struct planner *planner, const struct module *interpreter)
+{
+	struct elf_file *file = NULL;
+	const char *path = interpreter->facts->path;
+	scoped(error) err = planner->python ? NULL : elf_file_open(path, path, &file);
+	if (file)
+		planner->python = python_functions_create(&planner->policy, planner->segment, planner->store,
+							  add_module(planner, file, false)->id);
+	return planner->python;
+}
+
 const struct module *planner_open_module(struct planner *planner, int fd, bool is_executable)
 {
 	struct stat status;
@@ -128,12 +166,7 @@ const struct module *planner_open_module(struct planner *planner, int fd, bool i
 		log_note("%s", error_message(err));
 		return NULL;
 	}
-	module = module_create(file, planner->modules->len, is_executable);
-	struct entry *entry = g_new0(struct entry, 1);
-	entry->plans =
-		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
-	g_ptr_array_add(planner->modules, module);
-	g_ptr_array_add(planner->entries, entry);
+	module = add_module(planner, file, is_executable);
 	g_hash_table_insert(planner->by_file, g_steal_pointer(&identity), module);
 	return module;
 }
@@ -159,7 +192,11 @@ static struct entry *prepare(struct planner *planner, uint32_t id, bool needs_fu
 const struct filter_rule *planner_rule_of(void *context, uint32_t function)
 {
 	static const struct filter_rule none;
-	const GPtrArray *pages = ((const struct planner *)context)->site_pages;
+	const struct planner *planner = context;
+	const struct filter_rule *rule = planner->python ? python_rule_of(planner->python, function) : NULL;
+	if (rule)
+		return rule;
+	const GPtrArray *pages = planner->site_pages;
 	const struct entry *entry =
 		function / SITES_PER_PAGE < pages->len ? pages->pdata[function / SITES_PER_PAGE] : NULL;
 	const struct module *module = entry ? entry->hooking->module : NULL;
@@ -279,6 +316,8 @@ static void report_unmatched_filters(struct planner *planner)
 void planner_report(struct planner *planner)
 {
 	choices_report_unmatched(planner->policy.choices, planner->modules);
+	if (planner->python)
+		python_functions_offer(planner->python);
 	report_unmatched_filters(planner);
 	if (planner->policy.details)
 		details_report_unmatched(planner->policy.details);

@@ -17,6 +17,11 @@ const struct module *planner_open_module(struct planner *planner, int fd, bool i
 struct published_plan planner_plan(struct planner *planner, uint32_t module, const GArray *scope);
 struct published_plan planner_plan_sites(struct planner *planner, uint32_t module);
 
+const struct module *planner_module(const struct planner *planner, uint32_t id);
+// The same for every interpreter. NULL if there is no room for them.
+struct python_functions *planner_python_functions(struct planner *planner, const struct module *interpreter);
+
+const struct job *planner_job(const struct planner *planner);
 const struct rules *planner_rules(const struct planner *planner);
 // For struct prune_settings.
 const struct filter_rule *planner_rule_of(void *planner, uint32_t function);

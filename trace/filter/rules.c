@@ -238,6 +238,12 @@ struct filter_settings rules_settings(const struct rules *rules)
 	return rules->settings;
 }
 
+void rules_expect_matches(struct rules *rules)
+{
+	rules->settings.opt_in = rules_possible_flags(rules) & RULE_FILTER;
+	rules->callers_only = rules_possible_flags(rules) & RULE_CALLER;
+}
+
 bool rules_callers_only(const struct rules *rules)
 {
 	return rules->callers_only;

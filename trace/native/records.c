@@ -52,16 +52,21 @@ static bool load_module(struct trace *trace, const struct block *block)
 	uint32_t count = block->sections[SECTION_SYMBOLS].size / sizeof(*symbols);
 	if (!record || !is_plausible(record->id, trace->modules) || record->first_function < FIRST_FUNCTION ||
 	    record->first_function > trace->functions->len + MAX_FUNCTION_GAP ||
-	    record->first_function + count > MAX_FUNCTIONS)
+	    (uint64_t)record->first_function + record->first_symbol + count > MAX_FUNCTIONS)
 		return false;
 
 	struct trace_module *module = store_module(trace, record->id);
+	if (record->first_symbol > module->function_count + MAX_ID_GAP)
+		return false;
 	store_set_module_path(trace, module, string_at(block, record->path));
 	module->build_id = string_at(block, record->build_id);
 	module->types = string_at(block, record->types);
 	module->size = record->size;
 
-	struct trace_function *functions = store_functions(trace, module, record->first_function, count);
+	struct trace_function *functions =
+		store_functions(trace, module, record->first_function + record->first_symbol, count);
+	module->first_function = record->first_function;
+	module->function_count += record->first_symbol;
 	for (uint32_t i = 0; i < count; i++) {
 		struct trace_function *function = &functions[i];
 		function->symbol = string_at(block, symbols[i].name);

@@ -1,0 +1,148 @@
+#include "libmcount/python/calls.h"
+
+#include "abi/capture.h"
+#include "libmcount/fiber.h"
+#include "libmcount/hooks.h"
+#include "libmcount/modules.h"
+#include "libmcount/python/text.h"
+#include "libmcount/stack.h"
+
+// Greenlets switch frames with no event, so the one that returns may lie this far below the top.
+#define MAX_SKIPPED_FRAMES 256
+#define MAX_VALUE_SIZE 128
+
+// Below every native frame that is live.
+#define STACK_BOUND() ((uintptr_t)__builtin_frame_address(0))
+
+// Library functions are shown where the program's own code calls them.
+static bool shows_library(const struct frame *top)
+{
+	const struct frame *root = local.thread->fiber->frames;
+	while (top > root && !frame_is_python(top))
+		top--;
+	return top > root ? !hides_libraries(top) : python.shows_nested_libraries;
+}
+
+static bool visit(struct cursor *cursor, uintptr_t bound)
+{
+	GUARD_COMMITS_IN_SCOPE();
+	return recorder_is_active() && stack_visit(cursor, &(struct visit){ .bound = bound });
+}
+
+static void enter(struct interpreted_call *call, uintptr_t entry, const void *key, uintptr_t bound)
+{
+	struct cursor cursor;
+	if (entry & PYTHON_IS_UNNUMBERED)
+		recorder_count_loss(LOSS_PYTHON_FUNCTIONS);
+	if (!visit(&cursor, bound))
+		return;
+	call->function = entry & EVENT_CODE_MASK;
+	call->slot = python_slot(cursor.top, entry);
+	call->key = (uintptr_t)key;
+	hook_interpreted_enter(call, bound);
+}
+
+static uint32_t count_bits(uint32_t bits)
+{
+	uint32_t count = 0;
+	for (; bits; bits &= bits - 1)
+		count++;
+	return count;
+}
+
+static size_t put_arguments(uint32_t wanted, struct py_object *code, argument_reader *read_argument,
+			    void *frame, uint8_t *payload)
+{
+	size_t size = 0;
+	for (; wanted; wanted &= wanted - 1) {
+		scoped_object value = read_argument(frame, code, __builtin_ctz(wanted));
+		size += value_put(value, payload + size, (CAPTURE_MAX_PAYLOAD - size) / count_bits(wanted));
+	}
+	return size;
+}
+
+static bool condition_holds(const struct filter_condition *condition, struct py_object *code,
+			    argument_reader *read_argument, void *frame)
+{
+	if (condition->argument == PYTHON_NO_ARGUMENT)
+		return false;
+	scoped_object value = read_argument(frame, code, condition->argument - 1);
+	return value && (value->type == PY(PyLong_Type) || value->type == PY(PyBool_Type)) &&
+	       filter_condition_holds(condition, PY(PyLong_AsUnsignedLongMask)(value));
+}
+
+void code_enter_general(struct py_object *code, argument_reader *read_argument, void *frame)
+{
+	struct cursor cursor;
+	if (!visit(&cursor, STACK_BOUND())) {
+		recorder_count_loss(LOSS_NO_MEMORY);
+		return;
+	}
+	uintptr_t entry = code_entry(code, shows_library(cursor.top));
+	const struct filter_condition *condition = &site_of(entry & EVENT_CODE_MASK)->rule.condition;
+	uint8_t payload[CAPTURE_MAX_PAYLOAD];
+	struct interpreted_call call = { .values = payload,
+					 .values_size = put_arguments(entry >> PYTHON_ARGUMENTS_SHIFT, code,
+								      read_argument, frame, payload),
+					 .condition_holds =
+						 condition->argument &&
+						 condition_holds(condition, code, read_argument, frame) };
+	enter(&call, entry, code, STACK_BOUND());
+}
+
+void builtin_enter_general(struct py_object *callable, const struct py_method_def *def)
+{
+	struct cursor cursor;
+	if (visit(&cursor, STACK_BOUND()) && shows_library(cursor.top))
+		enter(&(struct interpreted_call){ 0 }, builtin_entry(callable, def), def, STACK_BOUND());
+}
+
+static const struct frame *find_frame(const struct frame *top, const void *key, unsigned reach)
+{
+	for (; reach && frame_is_python(top); top--, reach--)
+		if (top->return_address == (uintptr_t)key)
+			return top;
+	return NULL;
+}
+
+static bool wants_result(const struct frame *frame)
+{
+	return (frame->flags & FRAME_RETVAL) && !local.thread->is_paused;
+}
+
+struct result_record {
+	uint64_t words[3 + MAX_VALUE_SIZE / sizeof(uint64_t)];
+	uint32_t count; // 0 until the value is there
+};
+
+// The interpreter's own functions may be traced, so describing the value can spoil the cursor, once.
+static bool pop_with_result(const struct cursor *cursor, struct py_object *result,
+			    struct result_record *record)
+{
+	uint64_t *words = record->words;
+	if (!record->count) {
+		words[1] = value_put(result, (uint8_t *)&words[2], MAX_VALUE_SIZE);
+		record->count = 3 + payload_words(words[1]);
+	}
+	uint64_t stamp = clock_stamp();
+	words[0] = stamp | OP_RETVAL;
+	words[record->count - 1] = stamp | OP_LEAVE;
+	return cursor_commit(cursor, words, record->count, -1, NULL);
+}
+
+void python_leave_general(const void *key, struct py_object *result, bool is_builtin)
+{
+	GUARD_COMMITS_IN_SCOPE();
+	struct result_record record;
+	record.count = 0;
+	for (struct cursor cursor; visit(&cursor, STACK_BOUND());) {
+		const struct frame *frame = find_frame(cursor.top, key, is_builtin ? 1 : MAX_SKIPPED_FRAMES);
+		if (!frame)
+			return;
+		if (frame != cursor.top)
+			stack_pop(&cursor, OP_UNWOUND);
+		else if (result && wants_result(frame) ? pop_with_result(&cursor, result, &record)
+						       : stack_pop(&cursor, result ? OP_LEAVE : OP_UNWOUND))
+			return;
+	}
+}
