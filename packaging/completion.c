@@ -189,7 +189,8 @@ void zsh_completion_write(GString *script)
 		add_zsh_word(script, item);
 	}
 	g_string_append(script,
-			")\nlocal position=${words[(i)(${(~j:|:)subcommands%%:*})]} command ret=1\n"
+			")\nlocal -a names=(${subcommands%%:*})\n"
+			"local position=${words[(i)(${(~j:|:)names})]} command ret=1\n"
 			"((position < CURRENT)) && command=$words[position]\n\ncase ${command:-live} in\n");
 	for (const struct command *command = commands; command->name; command++) {
 		g_string_append_printf(script, "%s)\n\tspecs=(", command->name);

@@ -34,6 +34,12 @@ check-consumers: all ## load the exports in Perfetto, pprof, speedscope and Merm
 check-packages: ## build, install and use a clone, the tarball and the .deb
 	@$(PYTHON) tests/run.py tests/e2e/packages $(TESTS)
 
+check-toolchains: all ## trace what each compiler and linker makes, and build with each; downloads them
+	@scripts/setup toolchains
+	@[ -d $(BUILD)/conda ] || micromamba create -qy -p $(abspath $(BUILD))/conda -c conda-forge gcc gxx
+	@UFTRACE=$(PROGRAM) UFTRACE_CONDA=$(BUILD)/conda \
+		scripts/unprivileged $(PYTHON) tests/run.py tests/e2e/toolchains $(TESTS)
+
 fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 		LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER= fuzzers
