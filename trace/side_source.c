@@ -142,9 +142,9 @@ static bool read_inner(struct side_source *side, struct steps *out)
 {
 	size_t first = out->count;
 	side->inner_state = side->inner->read(side->inner, out);
-	if (side->reader && !side->open_calls && !side->hidden_calls && !side->options->kernel_only &&
+	if (!side->open_calls && !side->hidden_calls && !side->options->kernel_only &&
 	    side->inner_state == SOURCE_MORE && side->inner->time <= next_event_time(side)) {
-		side->depth = native_source_depth(side->inner);
+		side->depth = side->inner->depth;
 		side->base.time = MAX(side->base.time, side->inner->time);
 		return true;
 	}

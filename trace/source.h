@@ -23,6 +23,7 @@ struct source {
 	enum source_state (*read)(struct source *source, struct steps *out);
 	void (*destroy)(struct source *source);
 	uint64_t time; // of the latest record
+	int64_t depth; // after it; only the two formats' own sources keep this
 };
 
 // What the sources of one walk share.

@@ -17,7 +17,6 @@ struct run_limits {
 	unsigned mask;
 	uint32_t depth;         // an entry below this many levels; at most RUN_MAX_DEPTH
 	uint64_t duration;      // the exit of a call that took this long, or began before the run
-	uint64_t time;          // any step from this time on
 	uint64_t least_counted; // for `outer_time`
 };
 
@@ -28,7 +27,8 @@ struct plain_run {
 	struct step open[RUN_MAX_DEPTH + 2]; // from index 1: the entries whose exits come after it
 };
 
-static inline __attribute__((always_inline)) void plain_run_find(const struct step *step, const struct step *end,
+static inline __attribute__((always_inline)) void plain_run_find(const struct step *step,
+								 const struct step *end,
 								 const struct run_limits *limits,
 								 bool wants_outer_time, struct plain_run *run)
 {
@@ -36,10 +36,11 @@ static inline __attribute__((always_inline)) void plain_run_find(const struct st
 	uint64_t outer_time = 0;
 	size_t depth = 0;
 	run->open[0].time = 0;
+#pragma GCC unroll 4
 	for (; step < end; step++) {
 		uint32_t kind_and_flags;
 		memcpy(&kind_and_flags, &step->kind, sizeof(kind_and_flags));
-		if (G_UNLIKELY(kind_and_flags > STEP_ENTER || step->time >= at.time))
+		if (G_UNLIKELY(kind_and_flags > STEP_ENTER))
 			break;
 		uint64_t is_exit = (uint64_t)kind_and_flags - 1; // all ones, or 0
 		uint64_t duration = (step->time - run->open[depth].time) & is_exit;

@@ -154,8 +154,8 @@ static void attach_backtrace(struct filter_source *filter, uint64_t time)
 }
 
 // Works out the frame above the top one, without pushing it yet.
-static inline __attribute__((always_inline)) unsigned judge_entry(struct filter_source *filter, const struct filter_rule *rule,
-				   uint32_t function, uint64_t start)
+static inline __attribute__((always_inline)) unsigned
+judge_entry(struct filter_source *filter, const struct filter_rule *rule, uint32_t function, uint64_t start)
 {
 	if (G_UNLIKELY(filter->depth + 1 == filter->capacity)) {
 		filter->capacity *= 2;
@@ -333,8 +333,8 @@ static void pass_other(struct filter_source *filter, const struct step *step)
 }
 
 // The calls that end within the run are dropped, and the others are judged as usual.
-static const struct step *drop_run(struct filter_source *filter, const struct step *step, const struct step *end,
-				   struct run_limits *limits, bool is_closed)
+static const struct step *drop_run(struct filter_source *filter, const struct step *step,
+				   const struct step *end, struct run_limits *limits, bool is_closed)
 {
 	struct filter_frame *top = &filter->frames[filter->depth];
 	bool keeps_long_calls = !is_closed && filter->is_visible && !filter->plan->callers_only;
@@ -353,8 +353,8 @@ static const struct step *drop_run(struct filter_source *filter, const struct st
 	return run.end;
 }
 
-static const struct step *pass_run(struct filter_source *filter, const struct step *step, const struct step *end,
-				   struct run_limits *limits)
+static const struct step *pass_run(struct filter_source *filter, const struct step *step,
+				   const struct step *end, struct run_limits *limits)
 {
 	struct filter_frame *top = &filter->frames[filter->depth];
 	limits->mask = STOPS_PASSING;
@@ -370,7 +370,8 @@ static const struct step *pass_run(struct filter_source *filter, const struct st
 	top->covered += run.outer_time;
 	steps_append(&filter->queue, step, run.end - step);
 	for (uint32_t i = 1; i <= run.depth; i++) {
-		judge_entry(filter, &filter->plan->table[run.open[i].value], run.open[i].value, run.open[i].time);
+		judge_entry(filter, &filter->plan->table[run.open[i].value], run.open[i].value,
+			    run.open[i].time);
 		filter->frames[++filter->depth].is_queued = true;
 	}
 	filter->kept_depth = filter->depth;
@@ -378,13 +379,14 @@ static const struct step *pass_run(struct filter_source *filter, const struct st
 }
 
 // Deals with the plain calls that begin at `step`, and returns the first step that is left.
-static const struct step *take_run(struct filter_source *filter, const struct step *step, const struct step *end)
+static const struct step *take_run(struct filter_source *filter, const struct step *step,
+				   const struct step *end)
 {
 	const struct filter_plan *plan = filter->plan;
 	const struct filter_frame *top = &filter->frames[filter->depth];
-	struct run_limits limits = {
-		.stoppers = plan->stoppers, .depth = RUN_MAX_DEPTH, .duration = UINT64_MAX, .time = filter->next_change
-	};
+	struct run_limits limits = { .stoppers = plan->stoppers,
+				     .depth = RUN_MAX_DEPTH,
+				     .duration = UINT64_MAX };
 	bool is_closed = filter_is_closed(&plan->settings, top->state);
 	if (is_closed || !filter->is_visible || !keeps_every_duration(filter, top))
 		return drop_run(filter, step, end, &limits, is_closed);
@@ -396,9 +398,10 @@ static bool filter_batch(struct filter_source *filter)
 {
 	filter_plan_rule(filter->plan, trace_function_count(filter->plan->trace) - 1);
 	const struct step *step = filter->input.items;
-	for (const struct step *end = step ? step + filter->input.count : NULL; step != end; step += step_length(step)) {
+	for (const struct step *end = step ? step + filter->input.count : NULL; step != end;
+	     step += step_length(step)) {
 		if (step->kind == STEP_ENTER && filter->attachments == NO_MARK &&
-		    (step = take_run(filter, step, end)) == end)
+		    filter->inner->time < filter->next_change && (step = take_run(filter, step, end)) == end)
 			break;
 		if (G_UNLIKELY(step->time >= filter->next_change)) {
 			if (step->time > filter->plan->range.to)

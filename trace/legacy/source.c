@@ -186,6 +186,7 @@ static enum source_state legacy_read(struct source *source, struct steps *out)
 		}
 		add_record(legacy, &record, out);
 	}
+	source->depth = legacy->depth;
 	legacy->reading->bytes_done += reader->buffer_offset + reader->position - start;
 	return state;
 }

@@ -2,7 +2,8 @@
 
 #include "abi/ops.h"
 
-#define BUDGET (40 << 20)
+#define FIRST_BUDGET (40 << 20)
+#define MAX_EVICTIONS 2 // of one chunk: then more tasks are running at once than the budget holds
 #define MAX_WAITING 4
 #define MIN_PREFETCH_SIZE 2048 // below this, waking a thread costs more than it saves
 
@@ -23,14 +24,15 @@ struct slot {
 struct chunk_cache {
 	int fd;
 	ZSTD_DCtx *zstd;
-	GHashTable *slots; // by file offset; for the walk's thread alone
+	GHashTable *slots;     // by file offset; for the walk's thread alone
+	GHashTable *evictions; // how often, by file offset; likewise
 	GThread *worker;
 
 	GMutex lock; // guards what follows, and each slot's state
 	GCond changed;
 	GQueue waiting;
 	GQueue ready; // least recently used first
-	size_t used;
+	size_t used, budget;
 	bool stops;
 };
 
@@ -53,7 +55,7 @@ static uint16_t largest_op(const uint16_t *ops, size_t count)
 	return largest;
 }
 
-// Leaves chunk->steps NULL if the chunk is damaged.
+// Leaves chunk->step_tails NULL if the chunk is damaged.
 static void load_chunk(int fd, ZSTD_DCtx *zstd, struct slot *slot)
 {
 	struct chunk *chunk = &slot->chunk;
@@ -67,12 +69,14 @@ static void load_chunk(int fd, ZSTD_DCtx *zstd, struct slot *slot)
 	    largest_op((const void *)sections[CHUNK_OPS].bytes, chunk->event_count) >= op_count)
 		return;
 
-	chunk->steps = g_new0(struct step, op_count);
-	chunk->block.memory_size += op_count * sizeof(struct step);
+	uint64_t *tails = chunk->step_tails = g_new(uint64_t, op_count);
+	chunk->block.memory_size += op_count * sizeof(*tails);
+	for (size_t op = 0; op < OP_FIRST_ENTER; op++)
+		tails[op] = (uint64_t)(op == OP_LEAVE ? STEP_LEAVE : STEP_END) << 32;
 	for (size_t op = OP_FIRST_ENTER; op < op_count; op++) {
 		uint32_t function = dictionary[op - OP_FIRST_ENTER];
-		chunk->steps[op].kind = STEP_ENTER;
-		chunk->steps[op].value = function < slot->function_count ? function : FUNCTION_UNKNOWN;
+		tails[op] = (uint64_t)STEP_ENTER << 32 |
+			    (function < slot->function_count ? function : FUNCTION_UNKNOWN);
 	}
 }
 
@@ -110,7 +114,7 @@ static void slot_destroy(void *pointer)
 {
 	struct slot *slot = pointer;
 	g_free(slot->chunk.block.memory);
-	g_free(slot->chunk.steps);
+	g_free(slot->chunk.step_tails);
 	g_free(slot);
 }
 
@@ -118,6 +122,8 @@ struct chunk_cache *chunk_cache_create(int fd)
 {
 	struct chunk_cache *cache = g_new0(struct chunk_cache, 1);
 	cache->fd = fd;
+	cache->budget = FIRST_BUDGET;
+	cache->evictions = g_hash_table_new(NULL, NULL);
 	cache->zstd = ZSTD_createDCtx();
 	cache->slots = g_hash_table_new_full(NULL, NULL, NULL, slot_destroy);
 	g_mutex_init(&cache->lock);
@@ -136,6 +142,7 @@ void chunk_cache_destroy(struct chunk_cache *cache)
 		g_mutex_unlock(&cache->lock);
 		g_thread_join(cache->worker);
 	}
+	g_hash_table_unref(cache->evictions);
 	g_hash_table_unref(cache->slots);
 	ZSTD_freeDCtx(cache->zstd);
 	g_cond_clear(&cache->changed);
@@ -165,6 +172,19 @@ static void remove_slot(struct chunk_cache *cache, struct slot *slot)
 	g_hash_table_remove(cache->slots, (void *)slot->entry.offset);
 }
 
+static void evict_oldest(struct chunk_cache *cache)
+{
+	struct slot *slot = cache->ready.head->data;
+	void *key = (void *)slot->entry.offset;
+	size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(cache->evictions, key));
+	if (count == MAX_EVICTIONS) {
+		cache->budget = cache->used;
+		return;
+	}
+	g_hash_table_insert(cache->evictions, key, GSIZE_TO_POINTER(count + 1));
+	remove_slot(cache, slot);
+}
+
 const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chunk_entry *entry,
 				    uint32_t function_count)
 {
@@ -182,10 +202,10 @@ const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chun
 			g_cond_wait(&cache->changed, &cache->lock);
 	}
 	g_queue_unlink(&cache->ready, &slot->link);
-	while (cache->used > BUDGET && cache->ready.head)
-		remove_slot(cache, cache->ready.head->data);
+	while (cache->used > cache->budget && cache->ready.head)
+		evict_oldest(cache);
 	g_queue_push_tail_link(&cache->ready, &slot->link);
-	return slot->chunk.steps ? &slot->chunk : NULL;
+	return slot->chunk.step_tails ? &slot->chunk : NULL;
 }
 
 void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *entry, uint32_t function_count)
@@ -195,7 +215,7 @@ void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *e
 	if (!cache->worker)
 		cache->worker = g_thread_try_new("unpack", run_worker, cache, NULL);
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
-	if (cache->used < BUDGET / 2 && cache->waiting.length < MAX_WAITING) {
+	if (cache->used < cache->budget / 2 && cache->waiting.length < MAX_WAITING) {
 		add_slot(cache, entry, function_count);
 		g_cond_broadcast(&cache->changed);
 	}
@@ -204,5 +224,6 @@ void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *e
 void chunk_cache_drop(struct chunk_cache *cache, const struct chunk_entry *entry)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	g_hash_table_remove(cache->evictions, (void *)entry->offset);
 	remove_slot(cache, find_slot(cache, entry));
 }

@@ -1,4 +1,5 @@
-// Unpacked chunks, within a fixed budget of memory. A second thread unpacks those asked for ahead.
+// Unpacked chunks, within a budget of memory that grows only with the tasks that run at once.
+// A second thread unpacks those asked for ahead.
 #pragma once
 
 #include "trace/native/block.h"
@@ -6,8 +7,9 @@
 
 struct chunk {
 	struct block block;
-	uint32_t event_count; // every op is known to be within `steps`
-	struct step *steps;   // by op: the step of a plain exit or entry, without its time
+	uint32_t event_count; // every op is known to be within `step_tails`
+	uint64_t *step_tails; // by op: what follows the time in its step. STEP_END unless it is a plain exit
+			      // or entry
 };
 
 struct chunk_cache *chunk_cache_create(int fd);

@@ -28,5 +28,3 @@ void native_destroy(struct native *native);
 void native_refresh(struct trace *trace);
 
 struct source *native_source_create(struct reading *reading, struct task *task);
-// The open calls after the steps that it has given.
-int64_t native_source_depth(const struct source *source);

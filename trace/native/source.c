@@ -17,7 +17,6 @@ struct native_source {
 	uint32_t chunk; // index in task->chunks
 	bool is_inside; // the three positions below are valid
 	uint32_t event, wide, payload;
-	int64_t depth;
 	uint64_t step_time; // of the event before the one being decoded
 	bool stack_is_known;
 	bool is_paused;
@@ -53,9 +52,9 @@ static uint32_t checked_function(const struct native_source *native, uint32_t fu
 
 static void cut_stack(struct native_source *native, int64_t keep, struct steps *out)
 {
-	if (native->depth > keep)
-		steps_add_leaves(out, native->step_time, native->depth - keep, EVENT_UNSEEN);
-	native->depth = CLAMP(native->depth, 0, keep);
+	if (native->base.depth > keep)
+		steps_add_leaves(out, native->step_time, native->base.depth - keep, EVENT_UNSEEN);
+	native->base.depth = CLAMP(native->base.depth, 0, keep);
 }
 
 // A frame keeps its true start, unless that would overlap what the task, or the one it was forked
@@ -74,7 +73,7 @@ static void inherit_frames(struct native_source *native, const uint8_t *records,
 		steps_add_enter(out, earliest, checked_function(native, frame.function),
 				EVENT_INHERITED | EVENT_UNCOUNTED);
 	}
-	native->depth += count;
+	native->base.depth += count;
 }
 
 static void add_restack(struct native_source *native, struct section payload, struct steps *out)
@@ -98,11 +97,12 @@ static void add_fiber_switch(struct native_source *native, unsigned op, struct s
 	memcpy(&fiber, payload.bytes, sizeof(fiber));
 	size_t listed = (payload.size - sizeof(fiber)) / sizeof(struct frame_record);
 	if (op == OP_SUSPEND)
-		fiber.count = CLAMP(native->depth, 0, fiber.count);
+		fiber.count = CLAMP(native->base.depth, 0, fiber.count);
 	else if (listed < fiber.count)
-		fiber.count = MIN(fiber.count, MAX_UNLISTED_FRAMES - MIN(native->depth, MAX_UNLISTED_FRAMES));
+		fiber.count =
+			MIN(fiber.count, MAX_UNLISTED_FRAMES - MIN(native->base.depth, MAX_UNLISTED_FRAMES));
 	listed = op == OP_RESUME && listed >= fiber.count ? fiber.count : 0;
-	native->depth += op == OP_RESUME ? fiber.count : -(int64_t)fiber.count;
+	native->base.depth += op == OP_RESUME ? fiber.count : -(int64_t)fiber.count;
 
 	struct op_fiber *copy =
 		steps_add_blank(out, native->base.time, op == OP_RESUME ? STEP_RESUME : STEP_SUSPEND,
@@ -150,7 +150,7 @@ static void add_other_op(struct native_source *native, const struct chunk *chunk
 	if (op == OP_UNWOUND || op == OP_INFERRED) {
 		steps_add_leaves(out, native->base.time, 1,
 				 op == OP_UNWOUND ? EVENT_UNWOUND : EVENT_INFERRED);
-		native->depth--;
+		native->base.depth--;
 	}
 	native->is_paused |= op == OP_PAUSE;
 	if (op < OP_FIRST_PAYLOAD)
@@ -173,27 +173,26 @@ static void add_other_op(struct native_source *native, const struct chunk *chunk
 static void decode_plain_run(struct native_source *native, const struct chunk *chunk, uint32_t end,
 			     struct steps *out)
 {
-	const uint16_t *ops = (const void *)chunk->block.sections[CHUNK_OPS].bytes;
-	const uint8_t *deltas = chunk->block.sections[CHUNK_DELTAS].bytes;
-	const struct step *templates = chunk->steps;
-	size_t first = native->event, index = first, entries = 0;
-	struct step *to = steps_reserve(out, end - first);
+	const uint16_t *ops = (const uint16_t *)chunk->block.sections[CHUNK_OPS].bytes + native->event;
+	const uint8_t *deltas = chunk->block.sections[CHUNK_DELTAS].bytes + native->event;
+	const uint64_t *tails = chunk->step_tails;
+	size_t count = 0, limit = end - native->event, entries = 0;
+	struct step *to = steps_reserve(out, limit);
 	uint64_t time = native->base.time;
-	for (; index < end; index++, to++) {
-		unsigned op = ops[index];
-		if (G_UNLIKELY(op - 1 < OP_FIRST_ENTER - 1))
+#pragma GCC unroll 4
+	for (; count < limit; count++) {
+		uint64_t tail = tails[ops[count]], kind = tail >> 32, delta = deltas[count];
+		if (G_UNLIKELY(kind > STEP_ENTER))
 			break;
-		uint64_t delta = deltas[index];
 		if (G_UNLIKELY(delta == DELTA_WIDE))
 			delta = read_uleb(&chunk->block.sections[CHUNK_WIDE], &native->wide);
-		time += delta;
-		to->time = time;
-		memcpy(&to->value, &templates[op].value, sizeof(*to) - offsetof(struct step, value));
-		entries += op != OP_LEAVE;
+		to[count].time = time += delta;
+		memcpy((char *)&to[count] + offsetof(struct step, value), &tail, sizeof(tail));
+		entries += kind;
 	}
-	out->count += index - first;
-	native->depth += (int64_t)(2 * entries) - (int64_t)(index - first);
-	native->event = index;
+	out->count += count;
+	native->base.depth += (int64_t)(2 * entries) - (int64_t)count;
+	native->event += count;
 	native->base.time = time;
 }
 
@@ -323,11 +322,6 @@ static void seek(struct native_source *native, uint64_t time)
 	while (index && !lists_whole_stack(native, index))
 		index--;
 	native->chunk = index;
-}
-
-int64_t native_source_depth(const struct source *source)
-{
-	return ((const struct native_source *)source)->depth;
 }
 
 static void native_source_destroy(struct source *source)
