@@ -88,6 +88,8 @@ $(BUILD)/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/cmds/view/page_sources.o: $(wildcard cmds/view/page/*)
+
 $(BUILD)/%.o: %.S $(CONFIG)
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<

@@ -9,6 +9,8 @@ const struct command commands[] = {
 	{ "report", CMD_REPORT, command_report, "Show the time and calls of each function", ARGUMENTS_NONE,
 	  NULL },
 	{ "graph", CMD_GRAPH, command_graph, "Show the calls merged into a tree", ARGUMENTS_ONE, "[FUNC]" },
+	{ "view", CMD_VIEW, command_view, "Write a page with a timeline, flame graph and table, and open it",
+	  ARGUMENTS_NONE, NULL },
 	{ "info", CMD_INFO, command_info, "Describe the recording, the program and the machine",
 	  ARGUMENTS_NONE, NULL },
 	{ "dump", CMD_DUMP, command_dump, "Print the raw records, or export them for another tool",

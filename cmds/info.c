@@ -1,17 +1,9 @@
 #include <inttypes.h>
 
+#include "cmds/info/facts.h"
 #include "cmds/info/listings.h"
 #include "cmds/options.h"
 #include "trace/host.h"
-
-static const struct {
-	enum info_section section;
-	const char *label;
-} facts[] = {
-#define X(name, key, section, label) [name] = { section, label },
-	INFO_KEYS(X)
-#undef X
-};
 
 static void print_fact(struct output *out, const char *prefix, const char *label, const char *value)
 {
@@ -22,24 +14,13 @@ static void print_fact(struct output *out, const char *prefix, const char *label
 	output_char(out, '\n');
 }
 
-static void print_section(struct output *out, const struct info *info, enum info_section section)
+static void print_section(struct output *out, const GArray *facts, enum info_section section)
 {
-	for (int key = 0; key < INFO_KEY_COUNT; key++) {
-		if (facts[key].section == section)
-			print_fact(out, "# ", facts[key].label, info->values[key]);
+	for (uint32_t i = 0; i < facts->len; i++) {
+		const struct fact *fact = &g_array_index(facts, struct fact, i);
+		if (fact->section == section)
+			print_fact(out, "# ", fact->label, fact->value);
 	}
-}
-
-static void print_task_list(struct output *out, const struct trace *trace)
-{
-	g_autoptr(GArray) threads = info_list_threads(trace);
-	g_autoptr(GString) list = g_string_new(NULL);
-	for (uint32_t i = 0; i < threads->len; i++) {
-		const struct listed_thread *thread = &g_array_index(threads, struct listed_thread, i);
-		g_string_append_printf(list, "%s%u(%s)", i ? ", " : "", thread->tid, thread->name);
-	}
-	output_printf(out, "# %-20s: %u\n", "number of tasks", threads->len);
-	print_fact(out, "# ", "task list", list->str);
 }
 
 // The user's own lines stay lines.
@@ -57,19 +38,11 @@ static void print_note(struct output *out, const char *note)
 
 static void print_recording(struct output *out, const struct trace *trace)
 {
-	const struct info *info = trace_info(trace);
+	g_autoptr(GArray) facts = info_list_facts(trace);
 	output_text(out, "# system information\n# ==================\n");
-	print_section(out, info, INFO_SYSTEM);
+	print_section(out, facts, INFO_SYSTEM);
 	output_text(out, "#\n# process information\n# ===================\n");
-	print_task_list(out, trace);
-	print_section(out, info, INFO_PROCESS);
-	print_fact(out, "# ", "snapshot", info->values[INFO_SNAPSHOT]);
-	print_fact(out, "# ", "recording", trace_is_running(trace) ? "still running" : NULL);
-
-	g_autofree char *refused = info_describe_refused_patches(trace);
-	print_fact(out, "# ", "not patched", refused);
-	for (uint32_t i = 0; info->lost && i < info->lost->len; i++)
-		print_fact(out, "# ", "not recorded", info->lost->pdata[i]);
+	print_section(out, facts, INFO_PROCESS);
 	if (trace_note(trace))
 		print_note(out, trace_note(trace));
 	output_char(out, '\n');
@@ -81,7 +54,7 @@ static void print_host(struct output *out)
 	host_describe(&info);
 	for (int key = INFO_CPU; key <= INFO_KPTR_RESTRICT; key++) {
 		if (key != INFO_LOAD)
-			print_fact(out, "", facts[key].label, info.values[key]);
+			print_fact(out, "", info_label(key), info.values[key]);
 	}
 	info_clear(&info);
 }

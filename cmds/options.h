@@ -81,6 +81,10 @@ struct export_options {
 	uint64_t sample_time;
 };
 
+struct view_options {
+	uint32_t max_calls; // 0 for the default
+};
+
 struct options {
 	const struct command *command;
 	bool command_was_named;
@@ -96,6 +100,7 @@ struct options {
 	struct value_options values;
 	struct report_options report;
 	struct export_options export;
+	struct view_options view;
 
 	GHashTable *given;  // long names
 	GPtrArray *storage; // the word lists that strings above point into

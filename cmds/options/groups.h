@@ -13,6 +13,7 @@
 	X(info)          \
 	X(values)        \
 	X(report)        \
+	X(view)          \
 	X(export)        \
 	X(common)
 

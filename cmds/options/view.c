@@ -1,0 +1,16 @@
+#include "cmds/options/groups.h"
+
+#define FIELD(member) offsetof(struct view_options, member)
+
+static const struct option_def rows[] = {
+	{ .name = "max-calls",
+	  .value = "N",
+	  .commands = CMD_VIEW,
+	  .type = &option_count,
+	  .offset = FIELD(max_calls),
+	  .min = 1,
+	  .max = 20000000,
+	  .help = "Reduce the timeline if it has more calls than this (1000000; with -r, 5000000)" },
+};
+
+DEFINE_OPTION_GROUP(view, "Viewing", rows);
