@@ -15,6 +15,7 @@ const struct command commands[] = {
 	  ARGUMENTS_NONE, NULL },
 	{ "dump", CMD_DUMP, command_dump, "Print the raw records, or export them for another tool",
 	  ARGUMENTS_NONE, NULL },
+	{ "recv", CMD_RECV, command_recv, "Receive recordings from `record --host`", ARGUMENTS_NONE, NULL },
 	{ 0 },
 };
 

@@ -52,3 +52,4 @@ struct error *command_graph(struct options *options);
 struct error *command_info(struct options *options);
 struct error *command_dump(struct options *options);
 struct error *command_view(struct options *options);
+struct error *command_recv(struct options *options);

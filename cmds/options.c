@@ -146,7 +146,10 @@ static struct error *apply_sources(struct options *options, const struct sorted_
 
 static void find_data_directory(struct common_options *common)
 {
-	if (g_file_test(common->data, G_FILE_TEST_EXISTS))
+	const char *received = getenv(RECEIVED_VARIABLE);
+	if (received && *received)
+		common->data = received;
+	if (common->data == received || g_file_test(common->data, G_FILE_TEST_EXISTS))
 		return;
 	if (g_file_test(INFO_FILE, G_FILE_TEST_IS_REGULAR))
 		common->data = ".";

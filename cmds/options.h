@@ -4,6 +4,7 @@
 #include "cmds/commands.h"
 #include "record/details.h"
 #include "record/options.h"
+#include "record/remote/options.h"
 #include "trace/filter_options.h"
 #include "trace/trace.h"
 #include "utils/output.h"
@@ -93,6 +94,7 @@ struct options {
 
 	struct common_options common;
 	struct record_options record;
+	struct remote_options remote;
 	struct filter_options filter;
 	struct trace_options trace;
 	struct replay_options replay;

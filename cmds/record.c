@@ -11,6 +11,7 @@ struct error *record_job_from(const struct options *options, struct job *job)
 			     .options = &options->record,
 			     .filter = options->filter,
 			     .values = &options->values,
+			     .remote = &options->remote,
 			     .demangle = options->trace.demangle,
 			     .with_syms = options->trace.with_syms,
 			     .source_lines = options->common.srcline };

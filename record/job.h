@@ -3,6 +3,7 @@
 
 #include "record/details.h"
 #include "record/options.h"
+#include "record/remote/options.h"
 
 struct job {
 	const char *directory;
@@ -11,6 +12,7 @@ struct job {
 	const struct record_options *options;
 	struct filter_options filter;
 	const struct value_options *values;
+	const struct remote_options *remote;
 	enum demangle_mode demangle;
 	const char *with_syms;
 	bool source_lines;

@@ -125,7 +125,8 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 	summary_describe_job(job, recorder->program, recorder->path, &recorder->info);
 	struct error *err = segment_create(settings, &recorder->segment);
 	if (!err)
-		err = store_create(job->directory, job->options->max_size, &recorder->info, &recorder->store);
+		err = store_create(job->directory, job->options->max_size, &recorder->info, job->remote,
+				   &recorder->store);
 	if (err)
 		return err;
 	recorder->event_types = event_registry_create(recorder->store);

@@ -2,20 +2,26 @@
 
 #include <string.h>
 
+#include "record/remote/sender.h"
+
 struct store {
 	GMutex lock;
 	struct block_builder *builder;
-	struct writer *writer;
+	struct writer *writer; // one of these two is set
+	struct sender *sender;
 };
 
-struct error *store_create(const char *path, uint64_t max_size, const struct info *info, struct store **ret)
+struct error *store_create(const char *path, uint64_t max_size, const struct info *info,
+			   const struct remote_options *remote, struct store **ret)
 {
 	struct writer *writer = NULL;
-	struct error *err = writer_create(path, max_size, info, &writer);
+	struct sender *sender = NULL;
+	struct error *err = remote && remote->host ? sender_create(remote, path, max_size, info, &sender)
+						   : writer_create(path, max_size, info, &writer);
 	if (err)
 		return err;
 	struct store *store = *ret = g_new(struct store, 1);
-	*store = (struct store){ .builder = block_builder_create(), .writer = writer };
+	*store = (struct store){ .builder = block_builder_create(), .writer = writer, .sender = sender };
 	g_mutex_init(&store->lock);
 	return NULL;
 }
@@ -25,16 +31,25 @@ void store_destroy(struct store *store)
 	if (!store)
 		return;
 	writer_destroy(store->writer);
+	sender_destroy(store->sender);
 	block_builder_destroy(store->builder);
 	g_mutex_clear(&store->lock);
 	g_free(store);
+}
+
+static void add_block(struct store *store, const struct block_header *block)
+{
+	if (store->sender)
+		sender_add(store->sender, block);
+	else
+		writer_add(store->writer, block);
 }
 
 void store_describe(struct store *store, enum block_type type, const struct section *sections, unsigned count)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
 	struct block_header header = { .type = type, .section_count = count };
-	writer_add(store->writer, block_build(store->builder, header, sections));
+	add_block(store, block_build(store->builder, header, sections));
 }
 
 void store_record(struct store *store, enum block_type type, const void *record, size_t size,
@@ -49,15 +64,15 @@ void store_record(struct store *store, enum block_type type, const void *record,
 
 void store_chunk(struct store *store, const struct block_header *chunk)
 {
-	writer_add(store->writer, chunk);
+	add_block(store, chunk);
 }
 
 struct writer_totals store_totals(struct store *store)
 {
-	return writer_totals(store->writer);
+	return store->sender ? sender_totals(store->sender) : writer_totals(store->writer);
 }
 
 struct error *store_finish(struct store *store, const struct info *info)
 {
-	return writer_set_info(store->writer, info);
+	return store->sender ? sender_finish(store->sender, info) : writer_set_info(store->writer, info);
 }

@@ -1,11 +1,14 @@
 // Where the recorder's blocks go. Any thread may call these.
 #pragma once
 
+#include "record/remote/options.h"
 #include "trace/write/writer.h"
 
 struct store;
 
-struct error *store_create(const char *path, uint64_t max_size, const struct info *info, struct store **ret);
+// `remote` may be NULL.
+struct error *store_create(const char *path, uint64_t max_size, const struct info *info,
+			   const struct remote_options *remote, struct store **ret);
 void store_destroy(struct store *store);
 
 // Any block but a chunk: its record, its strings, and the sections that follow those.

@@ -99,7 +99,7 @@ void summary_print(const struct job *job, const struct launch *launch, const str
 		print_time("user time", nanoseconds_of(launch->usage.ru_utime));
 		fflush(stdout);
 	}
-	if (job->is_temporary || !isatty(STDERR_FILENO))
+	if (job->is_temporary || job->remote->host || !isatty(STDERR_FILENO))
 		return;
 	g_autofree char *size =
 		g_strdup_printf(totals->bytes < 1000000 ? "%.1f kB" : "%.1f MB",

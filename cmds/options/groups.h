@@ -15,6 +15,7 @@
 	X(report)        \
 	X(view)          \
 	X(export)        \
+	X(remote)        \
 	X(common)
 
 #define X(member) extern const struct option_group member##_option_group;

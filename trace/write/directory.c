@@ -28,7 +28,7 @@ static bool is_own_file(const char *name)
 	       g_regex_match_simple("^perf-cpu[0-9]+\\.dat$", name, 0, 0);
 }
 
-static bool is_legacy_file(const char *name)
+bool directory_is_legacy_file(const char *name)
 {
 	return g_regex_match_simple("^(info|task\\.txt|events\\.txt|default\\.opts|kallsyms|kernel_header|"
 				    "sid-[0-9a-f]+\\.map|.+\\.(sym|dbg)|((perf|kernel)-cpu)?[0-9]+\\.dat)$",
@@ -63,7 +63,7 @@ static enum content classify(const char *path)
 	for (const char *name; (name = g_dir_read_name(listing));) {
 		if (!is_own && !is_legacy)
 			return CONTENT_FOREIGN;
-		if (!(is_own ? is_own_file(name) : is_legacy_file(name)) ||
+		if (!(is_own ? is_own_file(name) : directory_is_legacy_file(name)) ||
 		    fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
 			return CONTENT_ANNOTATED;
 		content = CONTENT_RECORDING;

@@ -12,3 +12,5 @@ struct error *directory_prepare(const char *path, int *directory, int *blocks);
 int directory_create_file(int directory, const char *name);
 // Removes a directory if it holds a recording and nothing else.
 bool directory_remove_recording(const char *path);
+// Whether the original uftrace's recordings have files with this name.
+bool directory_is_legacy_file(const char *name);

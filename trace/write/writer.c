@@ -47,7 +47,7 @@ void writer_destroy(struct writer *writer)
 	g_free(writer);
 }
 
-static bool write_all(int fd, const void *bytes, size_t size, off_t offset)
+bool write_all_at(int fd, const void *bytes, size_t size, off_t offset)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t written = pwrite(fd, (const char *)bytes + done, size - done, offset + done);
@@ -58,10 +58,10 @@ static bool write_all(int fd, const void *bytes, size_t size, off_t offset)
 	return true;
 }
 
-static bool would_fill_disk(const struct writer *writer, size_t size)
+bool disk_would_fill(int fd, size_t size)
 {
 	struct statvfs disk;
-	if (fstatvfs(writer->blocks, &disk) || !disk.f_blocks)
+	if (fstatvfs(fd, &disk) || !disk.f_blocks)
 		return false;
 	uint64_t reserve = MIN(DISK_RESERVE, disk.f_blocks * disk.f_frsize / DISK_RESERVE_SHARE);
 	return (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize < reserve + size;
@@ -72,9 +72,9 @@ static const char *append(struct writer *writer, const struct block_header *bloc
 	size_t size = block_size(block);
 	if (writer->max_size && writer->totals.bytes + size + INFO_ALLOWANCE > writer->max_size)
 		return "the recording reached --max-size";
-	if (would_fill_disk(writer, size))
+	if (disk_would_fill(writer->blocks, size))
 		return "the disk is nearly full";
-	if (write_all(writer->blocks, block, size, writer->totals.bytes)) {
+	if (write_all_at(writer->blocks, block, size, writer->totals.bytes)) {
 		writer->totals.bytes += size;
 		return NULL;
 	}
@@ -95,7 +95,7 @@ struct error *writer_set_info(struct writer *writer, const struct info *info)
 {
 	g_autofree char *text = info_to_text(info);
 	scoped_fd fresh = directory_create_file(writer->directory, NEW_INFO_FILE);
-	if (fresh >= 0 && write_all(fresh, text, strlen(text), 0) &&
+	if (fresh >= 0 && write_all_at(fresh, text, strlen(text), 0) &&
 	    !renameat(writer->directory, NEW_INFO_FILE, writer->directory, INFO_FILE))
 		return NULL;
 	struct error *err = error_from_errno("cannot write the file '" INFO_FILE "'");
@@ -103,7 +103,7 @@ struct error *writer_set_info(struct writer *writer, const struct info *info)
 
 	// A full disk still has the space that the old file takes.
 	scoped_fd old = openat(writer->directory, INFO_FILE, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-	if (old >= 0 && write_all(old, text, strlen(text), 0) && !ftruncate(old, strlen(text)))
+	if (old >= 0 && write_all_at(old, text, strlen(text), 0) && !ftruncate(old, strlen(text)))
 		g_clear_pointer(&err, error_destroy);
 	return err;
 }

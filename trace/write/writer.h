@@ -25,3 +25,7 @@ struct writer_totals {
 };
 
 struct writer_totals writer_totals(struct writer *writer);
+
+bool write_all_at(int fd, const void *bytes, size_t size, off_t offset);
+// Whether `size` more bytes would eat into the reserve of the disk that holds `fd`.
+bool disk_would_fill(int fd, size_t size);
