@@ -1,5 +1,6 @@
 #include "cmds/replay/flat.h"
 #include "cmds/replay/printer.h"
+#include "cmds/replay/slowest.h"
 
 static int compare_tids(const void *left, const void *right)
 {
@@ -50,7 +51,8 @@ struct error *command_replay(struct options *options)
 	scoped(output) out = NULL;
 	options->common.no_pager |= options->replay.follow;
 	struct error *err = trace_open(options->common.data, &options->trace, &trace);
-	if (err || (err = options_open_output(options, &out)) || (err = replay_all(options, trace, out)))
+	if (err || (err = options_open_output(options, &out)))
 		return err;
-	return output_finish(out);
+	err = options->replay.slowest ? replay_slowest(options, trace, out) : replay_all(options, trace, out);
+	return err ? err : output_finish(out);
 }

@@ -42,6 +42,7 @@ struct task {
 	GArray *chunks; // our format: struct chunk_entry
 
 	uint64_t file_offset; // uftrace's format: where its records start
+	GArray *waypoints;    // left by earlier walks, for later ones to start from; or NULL
 	bool file_offset_known;
 	bool is_damaged; // and reported
 };

@@ -21,6 +21,7 @@ static void task_destroy(void *pointer)
 	g_clear_pointer(&task->side_events, g_array_unref);
 	g_clear_pointer(&task->cpu_stays, g_array_unref);
 	g_clear_pointer(&task->chunks, g_array_unref);
+	g_clear_pointer(&task->waypoints, g_array_unref);
 	g_free(task);
 }
 

@@ -75,6 +75,7 @@ static void reveal_frames(struct filter_source *filter, uint64_t now, bool is_ra
 		frame->is_queued = true;
 		frame->mark = queue_end(filter);
 		frame->hidden = frame->covered = 0;
+		frame->start = is_range_start ? now : frame->start;
 		filter->kept_depth = keeps_every_duration(filter, frame) ? i : MIN(filter->kept_depth, i - 1);
 		steps_add_enter(&filter->queue,
 				is_range_start ? now : CLAMP(frame->start, filter->hidden_since, now),

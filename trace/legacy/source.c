@@ -8,6 +8,7 @@
 #define PLAIN_MASK 0x3e    // all but the bit that tells an exit from an entry
 #define PLAIN_BITS (RECORD_MAGIC << 3)
 #define DEPTH_RANGE (RECORD_DEPTH_MASK + 1)
+#define WAYPOINT_DISTANCE (1 << 20) // bytes
 
 struct legacy_source {
 	struct source base;
@@ -15,6 +16,15 @@ struct legacy_source {
 	struct record_reader reader;
 	uint32_t *stack; // function ids, from index 1
 	size_t depth, capacity;
+	bool has_begun;
+};
+
+// The format has no index, so each walk leaves these behind.
+struct waypoint {
+	uint64_t offset;
+	uint64_t time; // of the record before it
+	size_t depth;
+	const uint32_t *functions;
 };
 
 struct fork_stack {
@@ -169,11 +179,52 @@ static void add_record(struct legacy_source *legacy, struct record *record, stru
 	legacy->base.time = record->time;
 }
 
+static void leave_waypoint(const struct legacy_source *legacy)
+{
+	const struct record_reader *reader = &legacy->reader;
+	struct task *task = reader->task;
+	uint64_t offset = reader->buffer_offset + reader->position;
+	uint64_t previous =
+		task->waypoints
+			? g_array_index(task->waypoints, struct waypoint, task->waypoints->len - 1).offset
+			: task->file_offset;
+	size_t stack_size = legacy->depth * sizeof(uint32_t);
+	if (offset < previous + WAYPOINT_DISTANCE + 256 * stack_size)
+		return;
+	struct waypoint waypoint = { offset, legacy->base.time, legacy->depth,
+				     store_keep(reader->trace, g_memdup2(legacy->stack + 1, stack_size)) };
+	if (!task->waypoints)
+		task->waypoints = g_array_new(false, false, sizeof(waypoint));
+	g_array_append_val(task->waypoints, waypoint);
+}
+
+static void seek(struct legacy_source *legacy, uint64_t time, struct steps *out)
+{
+	const GArray *waypoints = legacy->reader.task->waypoints;
+	const struct waypoint *best = NULL;
+	for (uint32_t i = 0;
+	     waypoints && i < waypoints->len && g_array_index(waypoints, struct waypoint, i).time < time; i++)
+		best = &g_array_index(waypoints, struct waypoint, i);
+	if (!best)
+		return;
+	legacy->reader.buffer_offset = best->offset;
+	legacy->reader.time = legacy->base.time = best->time;
+	reserve_stack(legacy, best->depth);
+	for (; legacy->depth < best->depth; legacy->depth++) {
+		legacy->stack[legacy->depth + 1] = best->functions[legacy->depth];
+		steps_add_enter(out, best->time, best->functions[legacy->depth], EVENT_INHERITED);
+	}
+}
+
 static enum source_state legacy_read(struct source *source, struct steps *out)
 {
 	struct legacy_source *legacy = (struct legacy_source *)source;
 	struct record_reader *reader = &legacy->reader;
 	uint64_t start = reader->buffer_offset + reader->position;
+	if (!legacy->has_begun)
+		seek(legacy, legacy->reading->seek_time, out);
+	legacy->has_begun = true;
+	leave_waypoint(legacy);
 	enum source_state state = SOURCE_MORE;
 	for (size_t enough = out->count + legacy->reading->batch_size; out->count < enough;) {
 		decode_plain_run(legacy, enough - out->count, out);
