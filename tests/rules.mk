@@ -36,7 +36,7 @@ check-packages: ## build, install and use a clone, the tarball and the .deb
 
 check-toolchains: all ## trace what each compiler and linker makes, and build with each; downloads them
 	@scripts/setup toolchains
-	@[ -d $(BUILD)/conda ] || micromamba create -qy -p $(abspath $(BUILD))/conda -c conda-forge gcc gxx
+	@[ -d $(BUILD)/conda ] || micromamba create -qy -p $(abspath $(BUILD))/conda -c conda-forge gxx_impl_linux-64
 	@UFTRACE=$(PROGRAM) UFTRACE_CONDA=$(BUILD)/conda \
 		scripts/unprivileged $(PYTHON) tests/run.py tests/e2e/toolchains $(TESTS)
 

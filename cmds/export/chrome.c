@@ -8,6 +8,9 @@ struct chrome {
 	struct export *export;
 	struct output *out;
 	struct walk *walk;
+	// speedscope needs a tid in the main thread too, and takes calls with other values for other
+	// functions.
+	bool is_for_speedscope;
 	struct fragments names; // by function
 	struct fragments ids;   // by task
 	const char *separator;  // before the next of the opening lines
@@ -22,7 +25,7 @@ static void print_name_line(struct chrome *chrome, const char *what, uint32_t pi
 {
 	struct output *out = chrome->out;
 	output_printf(out, "%s{\"ts\":0,\"ph\":\"M\",\"pid\":%u,", chrome->separator, pid);
-	if (pid != task->tid)
+	if (pid != task->tid || chrome->is_for_speedscope)
 		output_printf(out, "\"tid\":%u,", task->tid);
 	output_printf(out, "\"name\":\"%s_name\",\"args\":{\"name\":\"[%u] ", what, task->tid);
 	output_escaped(out, ESCAPE_JSON, task->name);
@@ -60,7 +63,7 @@ static inline char *put_microseconds(struct chrome *chrome, char *to, uint64_t t
 
 static const struct fragment *describe_task(struct chrome *chrome, const struct trace_task *task)
 {
-	if (task->tid == task->pid)
+	if (task->tid == task->pid && !chrome->is_for_speedscope)
 		return fragment_set(&chrome->ids, task->id, "\",\"pid\":%u,\"name\":\"", task->pid);
 	return fragment_set(&chrome->ids, task->id, "\",\"pid\":%u,\"tid\":%u,\"name\":\"", task->pid,
 			    task->tid);
@@ -109,7 +112,7 @@ print_edge(struct chrome *chrome, char phase, uint32_t function, uint64_t time, 
 	if (!name)
 		name = describe_function(chrome, function);
 	output_commit(chrome->out, put_fragment(put_event_start(chrome, phase, time, name->size), name));
-	if (may_be_annotated(chrome->export, event))
+	if (may_be_annotated(chrome->export, event) && !chrome->is_for_speedscope)
 		print_annotations(chrome, *event);
 	output_char(chrome->out, '}');
 }
@@ -144,6 +147,7 @@ struct error *export_chrome(struct export *export, struct walk *walk)
 {
 	static const struct slice_handlers handlers = { begin_slice, end_slice, print_instant };
 	struct chrome chrome = { .export = export, .out = export->out, .walk = walk, .separator = "\n" };
+	chrome.is_for_speedscope = export->options->export.format == EXPORT_SPEEDSCOPE;
 	output_text(export->out, "{\"traceEvents\":[");
 	print_task_names(&chrome);
 	slices_read(export, walk, &handlers, &chrome);

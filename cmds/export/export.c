@@ -13,6 +13,7 @@ static const struct exporter {
 	bool is_directory;
 } exporters[] = {
 	[EXPORT_CHROME] = { .from_events = export_chrome },
+	[EXPORT_SPEEDSCOPE] = { .from_events = export_chrome, .walk_flags = WALK_ANY_TASK_ORDER },
 	[EXPORT_PERFETTO] = { .from_events = export_perfetto,
 			      .walk_flags = WALK_ANY_TASK_ORDER,
 			      .is_binary = true },

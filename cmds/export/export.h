@@ -9,6 +9,7 @@
 	X(EXPORT_NONE, "normal")             \
 	X(EXPORT_CHROME, "chrome")           \
 	X(EXPORT_PERFETTO, "perfetto")       \
+	X(EXPORT_SPEEDSCOPE, "speedscope")   \
 	X(EXPORT_FLAME_GRAPH, "flame-graph") \
 	X(EXPORT_FLAME_SVG, "flame-svg")     \
 	X(EXPORT_PPROF, "pprof")             \

@@ -12,7 +12,7 @@ import pytest
 from synthetic import SHOWN_NAMES, Call, write_hostile, write_recording, write_sample
 
 SVG = "{http://www.w3.org/2000/svg}"
-FORMATS = ["chrome", "perfetto", "flame-graph", "flame-svg", "pprof", "graphviz", "mermaid", "csv"]
+FORMATS = ["chrome", "perfetto", "speedscope", "flame-graph", "flame-svg", "pprof", "graphviz", "mermaid", "csv"]
 
 JUMPS_AND_FORKS = """
 #include <setjmp.h>

@@ -32,10 +32,12 @@ function fields(data, wanted) {
 
 // The bundle expects to be a web worker.
 const worker = {
-  console: {log() {}, warn: console.warn, error: console.error}, Uint8Array, TextDecoder, performance, setTimeout,
-  crypto, Response, WebAssembly, importScripts() {}, location: {href: ''},
-  fetch: async name => new Response(fs.readFileSync(path.join(folder, name)),
-                                    {headers: {'Content-Type': 'application/wasm'}}),
+  console: {log() {}, warn: console.warn, error: console.error}, Uint8Array, TypeError, TextDecoder, performance, setTimeout,
+  crypto, WebAssembly, importScripts() {}, location: {href: ''},
+  XMLHttpRequest: class {
+    open(method, name) { this.response = fs.readFileSync(path.join(folder, name)); }
+    send() {}
+  },
 };
 worker.self = worker;
 const bundle = fs.readFileSync(path.join(folder, 'engine_bundle.js'), 'utf8');

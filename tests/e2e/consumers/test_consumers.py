@@ -91,13 +91,13 @@ def test_pprof(uftrace, run, tmp_path):
     assert set(top("hostile.pb.gz")) == {"main", *SHOWN_NAMES}
 
 
-@pytest.mark.parametrize("format, file", [("chrome", "a.json"), ("flame-graph", "a.txt"), ("pprof", "a.pb.gz")])
+@pytest.mark.parametrize("format, file", [("speedscope", "a.json"), ("flame-graph", "a.txt"), ("pprof", "a.pb.gz")])
 def test_speedscope(uftrace, page, tmp_path, format, file):
     write_hostile(tmp_path / "uftrace.data")
     encoded = base64.b64encode(uftrace("dump", "--format", format, text=False).stdout).decode()
     (tmp_path / "load.js").write_text(f"speedscope.loadFileFromBase64('{file}', '{encoded}')")
     shown = texts(page(f"file://{TOOLS}/speedscope/dist/release/index.html#localProfilePath={tmp_path}/load.js&view=sandwich"))
-    assert {"main", *SHOWN_NAMES[:5]} <= shown
+    assert {name.replace(";", ":") if format == "flame-graph" else name for name in SHOWN_NAMES} <= shown
 
 
 def test_mermaid(uftrace, page, tmp_path):

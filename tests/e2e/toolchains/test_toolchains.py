@@ -16,7 +16,7 @@ COMPILERS = {
     "gcc-12": ("gcc-12", "g++-12", "/usr/bin"),
     "clang-14": ("clang-14", "clang++-14", "/usr/lib/llvm-14/bin"),
     "clang-19": ("clang-19", "clang++-19", "/usr/lib/llvm-19/bin"),
-    "gcc-newest": (CONDA / "bin/gcc", CONDA / "bin/g++", "/usr/bin"),
+    "gcc-newest": (next(CONDA.glob("bin/*-gnu-gcc")), next(CONDA.glob("bin/*-gnu-g++")), "/usr/bin"),
 }
 LINKERS = ["bfd", "gold", "lld", "mold"]
 LEVELS = ["-O0", "-O1", "-O2", "-O3", "-Os", "-O2 -flto"]
@@ -50,6 +50,8 @@ def check_trace(uftrace, run, program, *options):
 def test_calls_are_counted(uftrace, run, compiler, linker, level, mode, language):
     *drivers, linkers = COMPILERS[compiler]
     flags = f"-x {language} {level} {MODES[mode]} -pthread -B{linkers} -fuse-ld={linker}"
+    if compiler == "gcc-newest":
+        flags += f" -Wl,-rpath,{CONDA}/lib"
     run(drivers[language == "c++"], *flags.split(), HERE / "counted.c", "-o", "counted")
     check_trace(uftrace, run, "./counted", *(["-P", "."] if mode in ("sleds", "plain") else []))
 
