@@ -43,7 +43,8 @@ FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_
 	-DUFTRACE_ARCH='"$(ARCH)"'
 # libmcount links to nothing and leaves the vector registers alone, so a hook need not save them.
 GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only \
-	-fno-stack-protector -fcf-protection=none -ftls-model=initial-exec -U_FORTIFY_SOURCE
+	-fno-stack-protector -ftls-model=initial-exec -U_FORTIFY_SOURCE
+-include arch/$(ARCH)/flags.mk
 
 sources = $(filter-out $(UNBUILT:=%),$(sort $(shell find $(wildcard $1) -name '*.c' -o -name '*.S')))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))

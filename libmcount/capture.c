@@ -14,6 +14,8 @@
 
 #define WORD sizeof(uint64_t)
 #define SMALLEST_PAGE 4096UL
+// A value that outgrows its two vector registers goes on in the next ones.
+#define MAX_VALUE_REGISTERS 4
 #define ELLIPSIS "..."
 
 struct capture {
@@ -89,11 +91,18 @@ static size_t read_place(struct capture *capture, const struct capture_step *ste
 	if (pieces[0].source == SOURCE_STACK)
 		return copy_from(capture, to, (uintptr_t)(capture->saved + pieces[0].index), size, false);
 
-	uint8_t bytes[WORD + FLOAT_REGISTER_SIZE] = { 0 };
+	uint8_t bytes[MAX_VALUE_REGISTERS * FLOAT_REGISTER_SIZE] = { 0 };
 	read_register(capture, step, &pieces[0], bytes);
 	read_register(capture, step, &pieces[1], bytes + pieces[1].offset);
+	struct capture_piece next = pieces[1];
+	for (size_t count = 2;
+	     next.source == SOURCE_VECTOR && count < MAX_VALUE_REGISTERS && count * next.offset < size;
+	     count++) {
+		next.index++;
+		read_register(capture, step, &next, bytes + count * next.offset);
+	}
 	size_t done = 0;
-	for (; done < size && done < FLOAT_REGISTER_SIZE; done++)
+	for (; done < size && done < sizeof(bytes); done++)
 		to[done] = bytes[done];
 	return done;
 }

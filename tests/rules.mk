@@ -40,6 +40,13 @@ check-toolchains: all ## trace what each compiler and linker makes, and build wi
 	@UFTRACE=$(PROGRAM) UFTRACE_CONDA=$(BUILD)/conda \
 		scripts/unprivileged $(PYTHON) tests/run.py tests/e2e/toolchains $(TESTS)
 
+.PHONY: check-aarch64
+check-aarch64: ## cross-build, and run the tests in an emulated AArch64 machine; downloads it
+	@scripts/setup aarch64
+	@tests/aarch64/fetch $(BUILD)/aarch64
+	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS)
+	@tests/aarch64/emulate $(BUILD)/aarch64 tests/aarch64/suite $(TESTS)
+
 fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 		LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER= fuzzers

@@ -114,6 +114,7 @@ static struct type_layout scalar_layout(uint64_t size, bool is_float)
 				     .alignment = CLAMP(size, 1, 64),
 				     .integer_bytes = is_float ? 0 : bytes,
 				     .float_bytes = is_float ? bytes : 0,
+				     .float_size = is_float ? MIN(size, MIXED_SCALARS) : MIXED_SCALARS,
 				     .scalar_starts = size != 0,
 				     .scalar_ends = shifted(1, size - 1) };
 }
@@ -125,6 +126,8 @@ static void add_to_layout(struct type_layout *whole, const struct type_layout *p
 	whole->float_bytes |= shifted(part->float_bytes, offset);
 	whole->scalar_starts |= shifted(part->scalar_starts, offset);
 	whole->scalar_ends |= shifted(part->scalar_ends, offset);
+	if (part->float_size && part->float_size != whole->float_size)
+		whole->float_size = whole->float_size ? MIXED_SCALARS : part->float_size;
 	whole->has_long_double |= part->has_long_double;
 	whole->has_wide_float |= part->has_wide_float;
 	whole->has_array_or_union |= part->has_array_or_union && part->size;
@@ -140,11 +143,20 @@ static struct value_spec opaque_spec(uint64_t size, const char *name)
 				    .type_name = name };
 }
 
-static struct type_facts describe_float(const char *name, uint64_t size)
+static bool has_x87_unit(Dwarf_Die *die)
+{
+	GElf_Ehdr header;
+	return gelf_getehdr(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), &header) &&
+	       header.e_machine == EM_X86_64;
+}
+
+static struct type_facts describe_float(Dwarf_Die *type, uint64_t size)
 {
 	struct type_facts facts = { .spec = { .format = VALUE_FLOAT, .size = size },
 				    .layout = scalar_layout(size, true) };
-	if (size > sizeof(double) && !strstr(name, "128")) {
+	if (size == VALUE_QUAD_SIZE && !has_x87_unit(type))
+		return facts;
+	if (size > sizeof(double) && !strstr(die_name(type), "128")) {
 		facts.spec.size = VALUE_X87_SIZE;
 		facts.layout.has_long_double = true;
 	} else if (size != sizeof(float) && size != sizeof(double)) {
@@ -154,9 +166,9 @@ static struct type_facts describe_float(const char *name, uint64_t size)
 	return facts;
 }
 
-static struct type_facts describe_complex(struct dwarf_types *types, const char *name, uint64_t size)
+static struct type_facts describe_complex(struct dwarf_types *types, Dwarf_Die *type, uint64_t size)
 {
-	struct type_facts half = describe_float(name, size / 2),
+	struct type_facts half = describe_float(type, size / 2),
 			  facts = { .layout = { .size = size, .is_complex = true } };
 	add_to_layout(&facts.layout, &half.layout, 0);
 	add_to_layout(&facts.layout, &half.layout, size / 2);
@@ -178,9 +190,9 @@ static struct type_facts describe_base(struct dwarf_types *types, Dwarf_Die *typ
 	const char *name = die_name(type);
 	uint64_t encoding = die_number(type, DW_AT_encoding, 0);
 	if (encoding == DW_ATE_float)
-		return describe_float(name, size);
+		return describe_float(type, size);
 	if (encoding == DW_ATE_complex_float)
-		return describe_complex(types, name, size);
+		return describe_complex(types, type, size);
 
 	struct type_facts facts = { .spec = { .format = VALUE_UNSIGNED, .size = size },
 				    .layout = scalar_layout(size, encoding == DW_ATE_decimal_float) };

@@ -108,15 +108,25 @@ int64_t value_signed(const struct value *value)
 }
 
 // By arithmetic, because the reading machine's long double may be of another kind.
-static long double x87_float(const struct value *value)
+static long double extended_float(int top, uint64_t significand)
 {
-	uint64_t significand = value_unsigned(value);
-	int top = value->bytes[8] | value->bytes[9] << 8, exponent = top & X87_EXPONENT_MASK;
+	int exponent = top & X87_EXPONENT_MASK;
 	long double magnitude = exponent != X87_EXPONENT_MASK
 					? ldexpl(significand, MAX(exponent, 1) - X87_EXPONENT_BIAS - 63)
 				: significand << 1 ? NAN
 						   : INFINITY;
 	return top == exponent ? magnitude : -magnitude;
+}
+
+// IEEE binary128 has the same exponent, and a leading bit that is implied.
+static long double quad_float(const struct value *value)
+{
+	uint64_t low, high;
+	memcpy(&low, value->bytes, sizeof(low));
+	memcpy(&high, value->bytes + sizeof(low), sizeof(high));
+	int top = high >> 48;
+	return extended_float(top,
+			      (uint64_t)((top & X87_EXPONENT_MASK) != 0) << 63 | high << 16 >> 1 | low >> 49);
 }
 
 long double value_float(const struct value *value)
@@ -127,6 +137,8 @@ long double value_float(const struct value *value)
 		double wide;
 	} number = { value_unsigned(value) };
 	if (value->size == VALUE_X87_SIZE)
-		return x87_float(value);
+		return extended_float(value->bytes[8] | value->bytes[9] << 8, value_unsigned(value));
+	if (value->size == VALUE_QUAD_SIZE)
+		return quad_float(value);
 	return value->size == sizeof(float) ? number.single : number.wide;
 }

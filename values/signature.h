@@ -4,6 +4,7 @@
 #include "values/spec.h"
 
 #define LAYOUT_MASK_BYTES 16
+#define MIXED_SCALARS UINT8_MAX
 
 // In the masks, bit n stands for byte n.
 struct type_layout {
@@ -11,6 +12,7 @@ struct type_layout {
 	uint32_t alignment;
 	uint16_t integer_bytes, float_bytes;
 	uint16_t scalar_starts, scalar_ends; // the first and last byte of each scalar in it
+	uint8_t float_size; // of each scalar, if all are floats of one size; 0 for none, else MIXED_SCALARS
 	bool has_long_double;
 	bool has_wide_float; // a vector, or a 128-bit float
 	bool has_array_or_union;

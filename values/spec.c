@@ -83,7 +83,7 @@ static bool take_size(const char **text, struct value_spec *spec)
 	if (spec->size)
 		spec->size = number / 8;
 	if (spec->format == VALUE_FLOAT)
-		return number == 32 || number == 64 || number == 80;
+		return number == 32 || number == 64 || number == 80 || number == 128;
 	return number == 8 || number == 16 || number == 32 || number == 64 ||
 	       (number == 128 && strchr("diux", spec->format));
 }
@@ -138,7 +138,7 @@ static bool parse_place(const char *text, struct value_place *place)
 	if (skip_word(&text, "+")) {
 		uint64_t offset = VALUE_WORD_SIZE;
 		if (!take_register(&text, place->registers[1]) ||
-		    (skip_word(&text, ":") && !take_number(&text, 1, VALUE_WORD_SIZE, &offset)))
+		    (skip_word(&text, ":") && !take_number(&text, 1, VALUE_QUAD_SIZE, &offset)))
 			return false;
 		place->second_offset = offset;
 	}

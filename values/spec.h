@@ -9,6 +9,7 @@
 
 #define VALUE_WORD_SIZE 8
 #define VALUE_X87_SIZE 10
+#define VALUE_QUAD_SIZE 16
 #define VALUE_MAX_PAYLOAD 1020
 #define VALUE_MAX_INDEX 1000 // of an argument or a stack word
 

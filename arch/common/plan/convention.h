@@ -29,6 +29,9 @@ struct passing {
 	unsigned piece_count;
 	bool is_float[2];
 	unsigned second_offset;
+	unsigned more_floats;  // in the vector registers after those two
+	bool starts_even;      // in an integer register with an even number
+	bool closes_registers; // if it does not fit, no later parameter gets a register of its kind
 };
 
 struct allocator {
@@ -40,6 +43,8 @@ struct allocator {
 
 // Makes `place` a register, or adds a second one, whose bytes start at `offset` in the value.
 void value_place_add_register(struct value_place *place, unsigned index, unsigned offset);
+bool allocate_registers(struct allocator *allocator, const struct passing *passing,
+			struct value_place *place);
 struct passing classify(bool is_rust, const struct type_layout *layout);
 
 // The bytes that the value takes where it is passed.

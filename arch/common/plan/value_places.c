@@ -45,18 +45,24 @@ static struct value_place allocate_stack(struct allocator *allocator, uint64_t s
 				     .number = first + 1 };
 }
 
-static bool allocate_registers(struct allocator *allocator, const struct passing *passing,
-			       struct value_place *place)
+bool allocate_registers(struct allocator *allocator, const struct passing *passing, struct value_place *place)
 {
 	unsigned vectors = passing->is_float[0] + passing->is_float[1];
-	if (allocator->vectors + vectors > VECTOR_ARGUMENT_REGISTERS ||
-	    allocator->integers + passing->piece_count - vectors > INTEGER_ARGUMENT_REGISTERS)
+	allocator->integers += passing->starts_even && allocator->integers % 2;
+	if (allocator->vectors + vectors + passing->more_floats > VECTOR_ARGUMENT_REGISTERS ||
+	    allocator->integers + passing->piece_count - vectors > INTEGER_ARGUMENT_REGISTERS) {
+		if (passing->closes_registers && vectors)
+			allocator->vectors = VECTOR_ARGUMENT_REGISTERS;
+		else if (passing->closes_registers)
+			allocator->integers = INTEGER_ARGUMENT_REGISTERS;
 		return false;
+	}
 	for (unsigned i = 0; i < passing->piece_count; i++) {
 		unsigned index = passing->is_float[i] ? REGISTER_FIRST_VECTOR + allocator->vectors++
 						      : REGISTER_FIRST_INTEGER + allocator->integers++;
 		value_place_add_register(place, index, passing->second_offset);
 	}
+	allocator->vectors += passing->more_floats;
 	return true;
 }
 

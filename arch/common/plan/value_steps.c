@@ -43,6 +43,7 @@ struct value_place value_place_default(const struct value_spec *spec)
 	unsigned available = is_float ? VECTOR_ARGUMENT_REGISTERS : INTEGER_ARGUMENT_REGISTERS;
 	unsigned first = (is_float ? REGISTER_FIRST_VECTOR : REGISTER_FIRST_INTEGER) + spec->index - 1;
 	size_t words = (MAX(passed_size(spec), 1) + VALUE_WORD_SIZE - 1) / VALUE_WORD_SIZE;
+	words = is_float && spec->format == VALUE_FLOAT && !is_on_stack_by_size(spec) ? 1 : words;
 	if (words > (is_float ? 1 : 2) || spec->index + words - 1 > available)
 		return (struct value_place){ .kind = PLACE_STACK,
 					     .number =
@@ -114,6 +115,12 @@ static size_t fit_payload(GArray *specs)
 unsigned value_steps_create(GArray *specs, GArray *steps)
 {
 	unsigned wanted = specs->len, long_doubles = 0;
+	for (unsigned i = 0; i < specs->len; i++) {
+		// Users and prototypes write f80 for a long double, whatever it is here.
+		struct value_spec *spec = &g_array_index(specs, struct value_spec, i);
+		if (spec->format == VALUE_FLOAT && spec->size == VALUE_X87_SIZE)
+			spec->size = LONG_DOUBLE_SIZE;
+	}
 	size_t string_room = fit_payload(specs);
 	for (unsigned i = 0; i < specs->len; i++) {
 		const struct value_spec *spec = &g_array_index(specs, struct value_spec, i);

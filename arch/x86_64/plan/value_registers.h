@@ -5,6 +5,7 @@
 #define VECTOR_ARGUMENT_REGISTERS 8
 #define VALUE_REGISTER_NAMES "rdi, rsi, rdx, rcx, r8, r9, xmm0 to xmm7, rax, st0"
 #define LONG_DOUBLE_IS_ON_STACK 1
+#define LONG_DOUBLE_SIZE VALUE_X87_SIZE
 
 // Indexes into value_registers[]. The integer and the vector arguments are each in order.
 enum {

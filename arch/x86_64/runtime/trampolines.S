@@ -1,21 +1,8 @@
 // The ways into libmcount from patched code. A caller built with -fipa-ra keeps values in registers
 // that the ABI lets a callee change, so each of these preserves every register but the flags.
 
+#include "assembly.inc"
 #include "runtime/thunk.h"
-
-.macro function name
-	.p2align 4
-	.globl \name
-	.hidden \name
-	.type \name, @function
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
 
 .macro save registers:vararg
 	.irp register, \registers

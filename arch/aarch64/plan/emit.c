@@ -1,0 +1,282 @@
+// Stubs are in pages that are not guarded, so they need no landing pads, and they go back to a function by
+// a direct branch. They use x16 and x17 only at a call, where the ABI lets a veneer do so too.
+#include "plan/emitter.h"
+
+#define B 0x14000000
+#define BL 0x94000000
+#define B_EQ 0x54000000
+#define B_HS 0x54000002
+#define ADR 0x10000000
+#define ADRP 0x90000000
+#define ADD(d, n, value) (0x91000000 | (value) << 10 | (n) << 5 | (d))
+#define LDR(d, n, offset) (0xf9400000 | (offset) / 8 << 10 | (n) << 5 | (d))
+#define CMP(n, m) (0xeb00001f | (m) << 16 | (n) << 5)
+#define BR(n) (0xd61f0000 | (n) << 5)
+#define BLR(n) (0xd63f0000 | (n) << 5)
+#define MOVZ_W(d, value) (0x52800000 | (value) << 5 | (d))
+#define MOVK_W_HIGH(d, value) (0x72a00000 | (value) << 5 | (d))
+#define PUSH(first, second) (0xa9bf03e0 | (second) << 10 | (first))
+#define POP(first, second) (0xa8c103e0 | (second) << 10 | (first))
+#define SKIP(count) (((count) + 1) << 5) // the operand of a conditional branch over so many instructions
+
+#define PAGE_OFFSET_MASK ((1U << ADRP_PAGE_BITS) - 1)
+
+// The shared code, by position.
+enum {
+	WAY_SIZE = 16,
+	WAY_TO_GENERAL = (HOOK_COUNT * sizeof(uint64_t) + WAY_SIZE - 1) / WAY_SIZE * WAY_SIZE,
+	WAY_TO_FAST = WAY_TO_GENERAL + WAY_SIZE,
+	WAY_UNLESS_MUTED = WAY_TO_FAST + WAY_SIZE,
+};
+
+#define EMIT(emitter, ...) \
+	emit_bytes(emitter, (uint32_t[]){ __VA_ARGS__ }, sizeof((uint32_t[]){ __VA_ARGS__ }))
+
+static uint32_t branch(uint32_t opcode, int64_t from, int64_t to)
+{
+	return with_bits(opcode, 0, 26, (to - from) / INSTRUCTION_SIZE);
+}
+
+static uint32_t page_address(const struct emitter *emitter, unsigned reg, int64_t to)
+{
+	return with_address_operand(ADRP | reg, (to >> ADRP_PAGE_BITS) - (here(emitter) >> ADRP_PAGE_BITS));
+}
+
+static void emit_with_fixup(struct emitter *emitter, GArray *fixups, uint32_t word)
+{
+	uint32_t position = here(emitter);
+	g_array_append_val(fixups, position);
+	emit_number(emitter, word);
+}
+
+static void emit_jump_to_stub(struct emitter *emitter, uint32_t position)
+{
+	emit_number(emitter, branch(B, here(emitter), position));
+}
+
+static void emit_jump_to_module(struct emitter *emitter, int64_t offset)
+{
+	emit_with_fixup(emitter, emitter->patch->module_fixups, branch(B, here(emitter), offset));
+}
+
+static void emit_module_page(struct emitter *emitter, unsigned reg, int64_t offset)
+{
+	emit_with_fixup(emitter, emitter->patch->module_fixups, page_address(emitter, reg, offset));
+}
+
+static void emit_module_address(struct emitter *emitter, unsigned reg, int64_t offset)
+{
+	emit_module_page(emitter, reg, offset);
+	emit_number(emitter, ADD(reg, reg, offset & PAGE_OFFSET_MASK));
+}
+
+static void emit_slot_load(struct emitter *emitter, unsigned reg, uint32_t slot)
+{
+	emit_module_page(emitter, reg, slot);
+	emit_number(emitter, LDR(reg, reg, slot & PAGE_OFFSET_MASK));
+}
+
+static void emit_hook_load(struct emitter *emitter, unsigned reg, enum hook hook)
+{
+	EMIT(emitter, page_address(emitter, reg, 0), LDR(reg, reg, hook * sizeof(uint64_t)));
+}
+
+// Once x29 and x30 are saved, there are registers to work with.
+static void emit_way_to_hook(struct emitter *emitter, enum hook hook)
+{
+	start_stub(emitter);
+	emit_number(emitter, PUSH(X29, X30));
+	emit_hook_load(emitter, X30, hook);
+	emit_number(emitter, BR(X30));
+}
+
+static void emit_way_unless_muted(struct emitter *emitter)
+{
+	_Static_assert(offsetof(struct stub_thread_data, muted_below) == 0 &&
+			       offsetof(struct stub_thread_data, floor) == 8,
+		       "one instruction loads both");
+	emit_number(emitter, PUSH(0, 1));
+	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVZ_W(0, 0));
+	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVK_W_HIGH(0, 0));
+	// With the stack pointer now 8 below the slot, muted means floor <= sp + 8 < muted_below.
+	emit_number(emitter, 0xd53bd041); // mrs x1, tpidr_el0
+	emit_number(emitter, 0x8b000020); // add x0, x1, x0
+	emit_number(emitter, 0xa9400400); // ldp x0, x1, [x0]
+	emit_number(emitter, 0xd1002021); // sub x1, x1, 8
+	emit_number(emitter, 0xeb2163ff); // cmp sp, x1
+	emit_number(emitter, ADD(1, SP, 8));
+	emit_number(emitter, 0xfa402022); // ccmp x1, x0, 2, hs
+	EMIT(emitter, POP(0, 1), B_HS | SKIP(1), BR(X17));
+	emit_jump_to_stub(emitter, WAY_TO_FAST);
+}
+
+void emit_shared_code(struct emitter *emitter)
+{
+	emit_way_to_hook(emitter, HOOK_ENTER_GENERAL);
+	emit_way_to_hook(emitter, HOOK_ENTER);
+	emit_way_unless_muted(emitter);
+}
+
+// The body follows.
+static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks)
+{
+	emit_number(emitter, MOVZ_W(X16, hooks->function & UINT16_MAX));
+	if (hooks->function >> 16)
+		emit_number(emitter, MOVK_W_HIGH(X16, hooks->function >> 16));
+	emit_number(emitter, with_address_operand(ADR | X17, 2ULL * INSTRUCTION_SIZE));
+	emit_jump_to_stub(emitter, hooks->is_general     ? WAY_TO_GENERAL
+				   : hooks->may_be_muted ? WAY_UNLESS_MUTED
+							 : WAY_TO_FAST);
+}
+
+static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks)
+{
+	if (hooks->helper)
+		emit_module_address(emitter, 4, hooks->helper);
+	emit_hook_load(emitter, X16, hooks->wrapper);
+	EMIT(emitter, with_address_operand(ADR | 5, 2ULL * INSTRUCTION_SIZE), BR(X16));
+}
+
+static void emit_jump_to_target(struct emitter *emitter, uint32_t offset,
+				const struct instruction *instruction)
+{
+	int64_t target = instruction_target(instruction, offset);
+	if (layout_rewrite_at(emitter->layout, offset) != REWRITE_TO_COPY) {
+		emit_jump_to_module(emitter, target);
+		return;
+	}
+	struct reference reference = { .position = here(emitter),
+				       .label = label_of(target, REWRITE_TO_COPY) };
+	g_array_append_val(emitter->references, reference);
+	emit_jump_to_stub(emitter, 0);
+}
+
+static void emit_literal_load(struct emitter *emitter, uint32_t word, int64_t target)
+{
+	// By whether it is a vector load, and then by the top two bits. The fourth is a prefetch.
+	static const uint32_t loads[2][4] = { { 0xb9400000, 0xf9400000, 0xb9800000, 0 },
+					      { 0xbd400000, 0xfd400000, 0x3dc00000, 0 } };
+	bool is_vector = word >> 26 & 1;
+	uint32_t load = loads[is_vector][word >> 30];
+	unsigned reg = register_d(word), base = is_vector ? X16 : reg;
+	if (!load || base == SP)
+		return;
+	if (is_vector)
+		emit_number(emitter, PUSH(X16, X17));
+	emit_module_address(emitter, base, target);
+	emit_number(emitter, load | base << 5 | reg);
+	if (is_vector)
+		emit_number(emitter, POP(X16, X17));
+}
+
+static void emit_real_return(struct emitter *emitter, unsigned reg)
+{
+	emit_number(emitter, PUSH(X30, reg));
+	emit_hook_load(emitter, X30, HOOK_REAL_RETURN);
+	EMIT(emitter, BLR(X30), LDR(X30, SP, 0), LDR(reg, SP, 8), ADD(SP, SP, 16));
+}
+
+static void emit_moved(struct emitter *emitter, uint32_t offset, const struct instruction *instruction)
+{
+	uint32_t word = instruction->word;
+	int64_t target = instruction_target(instruction, offset);
+	// The callee gets the original return address, so that unwinders find their way.
+	if (instruction_is_call(instruction))
+		emit_module_address(emitter, X30, offset + INSTRUCTION_SIZE);
+	if (instruction->flow == FLOW_BRANCH)
+		EMIT(emitter, with_bits(word, 5, instruction->branch_bits, 2), B | 2);
+
+	if (instruction->relative == RELATIVE_BRANCH)
+		emit_jump_to_target(emitter, offset, instruction);
+	else if (instruction->relative == RELATIVE_PAGE)
+		emit_module_page(emitter, register_d(word), target);
+	else if (instruction->relative == RELATIVE_ADDRESS)
+		emit_module_address(emitter, register_d(word), target);
+	else if (instruction->relative == RELATIVE_LITERAL)
+		emit_literal_load(emitter, word, target);
+	else
+		emit_number(emitter, instruction->flow == FLOW_INDIRECT_CALL ? BR(register_n(word)) : word);
+
+	if (layout_rewrite_at(emitter->layout, offset) == REWRITE_REAL_RETURN)
+		emit_real_return(emitter, word == XPACLRI ? X30 : register_d(word));
+}
+
+static void emit_detour_body(struct emitter *emitter, const struct detour *detour)
+{
+	bool falls_through = true;
+	struct instruction instruction;
+	for (uint32_t at = detour->start;
+	     at < detour->end && survey_decode(emitter->survey, at, &instruction); at += INSTRUCTION_SIZE) {
+		if (detour->is_branch_target)
+			g_hash_table_insert(emitter->labels, GUINT_TO_POINTER(label_of(at, REWRITE_TO_COPY)),
+					    GUINT_TO_POINTER(here(emitter)));
+		if (does_nothing(emitter, at, &instruction))
+			continue;
+		emit_moved(emitter, at, &instruction);
+		falls_through = !instruction_ends_flow(&instruction) && !instruction_is_call(&instruction);
+	}
+	if (falls_through)
+		emit_jump_to_module(emitter, detour->end);
+}
+
+static void add_stub_edit(struct emitter *emitter, uint32_t offset, uint32_t opcode, uint32_t stub)
+{
+	uint32_t word = branch(opcode, offset, stub);
+	add_edit(emitter, offset, &word, sizeof(word))->stub_reference = sizeof(word);
+}
+
+void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks)
+{
+	uint32_t stub = here(emitter), jump = detour->end - INSTRUCTION_SIZE;
+	// A landing pad may have signed the return address. The body signs whichever it is then given.
+	struct instruction pad;
+	if (jump > detour->start && survey_decode(emitter->survey, detour->start, &pad) &&
+	    !instruction_is_padding(&pad))
+		emit_number(emitter, pad.word == PACIASP ? AUTIASP : AUTIBSP);
+	if (hooks->function)
+		emit_enter(emitter, hooks);
+	if (hooks->wrapper != HOOK_ENTER)
+		emit_wrapper(emitter, hooks);
+	emit_detour_body(emitter, detour);
+	add_stub_edit(emitter, jump, B, stub);
+}
+
+// The GOT stays as it is, so lazy binding and comparisons of function pointers do too.
+void emit_import(struct emitter *emitter, const struct import_use *use, const struct stub_hooks *hooks,
+		 uint32_t *shared_stub)
+{
+	struct instruction instruction;
+	if (!survey_decode(emitter->survey, use->offset, &instruction))
+		return;
+	if (use->kind == USE_PLT) {
+		emit_detour(emitter,
+			    &(struct detour){ .start = use->offset, .end = use->offset + INSTRUCTION_SIZE },
+			    hooks);
+		return;
+	}
+	size_t count;
+	uint32_t slot =
+		elf_file_imports(emitter->survey->file, &count)[use->import].slot - emitter->survey->low;
+	if (!*shared_stub) {
+		*shared_stub = here(emitter);
+		emit_enter(emitter, hooks);
+		emit_slot_load(emitter, X17, slot);
+		emit_number(emitter, BR(X17));
+	}
+	unsigned target = register_n(instruction.word), scratch = target == X17 ? X16 : X17;
+	if (target == X30)
+		return;
+	add_stub_edit(emitter, use->offset, instruction_is_call(&instruction) ? BL : B, here(emitter));
+	emit_slot_load(emitter, scratch, slot);
+	EMIT(emitter, CMP(scratch, target), B_EQ | SKIP(1), BR(target));
+	emit_jump_to_stub(emitter, *shared_stub);
+}
+
+// Only the calls of mcount stay where they are.
+void edit_in_place(gpointer key, gpointer value, gpointer context)
+{
+	struct emitter *emitter = context;
+	uint32_t offset = GPOINTER_TO_UINT(key);
+	if (GPOINTER_TO_UINT(value) == REWRITE_DROP && !bitmap_get(&emitter->layout->claimed, offset))
+		add_edit(emitter, offset, &(uint32_t){ NOP }, INSTRUCTION_SIZE);
+}

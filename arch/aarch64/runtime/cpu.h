@@ -1,0 +1,54 @@
+// The few instructions that libmcount needs and C does not have.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// 4, 16 or 64 KB, as the kernel was built. Known after cpu_start().
+extern __attribute__((visibility("hidden"))) uintptr_t page_bytes;
+#define PAGE_BYTES page_bytes
+// Where glibc's descriptor of a thread lies, from the thread pointer, and how far past that its stack ends.
+// The descriptor starts a little earlier still, and all thread-local variables lie between it and the end.
+#define THREAD_DESCRIPTOR_START (-1792)
+#define THREAD_DESCRIPTOR_SIZE 1784
+#define THREAD_STACK_OVERHANG (16UL << 20)
+
+void cpu_start(void);
+// Makes instruction fetches see what was stored there.
+void code_written(const void *code, size_t size);
+
+long raw_system_call(long number, long a, long b, long c, long d, long e, long f);
+
+static inline uintptr_t thread_pointer(void)
+{
+	return (uintptr_t)__builtin_thread_pointer();
+}
+
+// Where the call that has this slot keeps its return address: in the last frame record below the slot.
+// NULL, or another call's, if the chain of frame pointers does not lead there.
+static inline uintptr_t *saved_return_address(uintptr_t slot)
+{
+	uintptr_t *found = NULL;
+	for (uintptr_t *record = __builtin_frame_address(0);
+	     record + 1 > found && (uintptr_t)record < slot && (uintptr_t)record % sizeof(*record) == 0;
+	     record = (uintptr_t *)record[0])
+		found = record + 1;
+	return found;
+}
+
+// A saved return address, less any signature.
+static inline uintptr_t plain_address(uintptr_t address)
+{
+	register uintptr_t x30 __asm__("x30") = address;
+	__asm__("hint 7 // xpaclri" : "+r"(x30));
+	return x30;
+}
+
+// The slot of the call that filled a jmp_buf. glibc keeps the stack pointer in the fourteenth word, mixed
+// with the pointer guard (JB_SP in its jmpbuf-offsets.h, PTR_MANGLE in its sysdep.h).
+static inline uintptr_t jump_buffer_return_slot(const uintptr_t *buffer)
+{
+	extern const uintptr_t __pointer_chk_guard;
+	return (buffer[13] ^ __pointer_chk_guard) - sizeof(uintptr_t);
+}

@@ -1,0 +1,1 @@
+GUEST_FLAGS += -fcf-protection=none
