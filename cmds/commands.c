@@ -16,6 +16,8 @@ const struct command commands[] = {
 	{ "dump", CMD_DUMP, command_dump, "Print the raw records, or export them for another tool",
 	  ARGUMENTS_NONE, NULL },
 	{ "recv", CMD_RECV, command_recv, "Receive recordings from `record --host`", ARGUMENTS_NONE, NULL },
+	{ "script", CMD_SCRIPT, command_script, "Run a Python or Lua script over the calls",
+	  ARGUMENTS_PROGRAM, "[WORD...]" },
 	{ 0 },
 };
 

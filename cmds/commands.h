@@ -53,3 +53,4 @@ struct error *command_info(struct options *options);
 struct error *command_dump(struct options *options);
 struct error *command_view(struct options *options);
 struct error *command_recv(struct options *options);
+struct error *command_script(struct options *options);

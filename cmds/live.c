@@ -1,4 +1,5 @@
 #include "cmds/record.h"
+#include "cmds/script/follower.h"
 #include "utils/log.h"
 
 static struct error *show(struct options *options)
@@ -20,7 +21,7 @@ struct error *command_live(struct options *options)
 	options->common.data = job.directory = temporary ? temporary : job.directory;
 
 	struct record_result result;
-	if ((err = record_program(&job, &result)))
+	if ((err = record_with_script(options, &job, &result)))
 		return err;
 	if (result.has_data)
 		err = show(options);

@@ -2,6 +2,7 @@
 
 #include "cmds/options/groups.h"
 #include "cmds/options/words.h"
+#include "cmds/script/script.h"
 #include "trace/format.h"
 #include "utils/log.h"
 #include "utils/word_file.h"
@@ -20,6 +21,8 @@ static void *field_of(struct options *options, const struct option_group *group,
 
 static unsigned command_bit(const struct options *options)
 {
+	if (options->script.records)
+		return CMD_SCRIPT | CMD_RECORD;
 	return options->command ? options->command->bit : CMD_LIVE;
 }
 
@@ -123,6 +126,37 @@ static void note_unused(const struct options *options, const GArray *uses)
 	}
 }
 
+static bool has_use(const struct sorted_words *words, const char *name)
+{
+	for (size_t i = 0; words && i < words->uses->len; i++) {
+		if (g_str_equal(g_array_index(words->uses, struct option_use, i).name, name))
+			return true;
+	}
+	return false;
+}
+
+// A script says what to record for it. These options come first, so that the user's own win.
+static struct error *apply_script_options(struct options *options, const struct sorted_words *typed,
+					  const struct sorted_words *file)
+{
+	options->script.records =
+		command_bit(options) == CMD_SCRIPT && (has_use(typed, "record") || has_use(file, "record"));
+	const char *path = last_value(has_use(file, "script") ? file->uses : typed->uses, "script");
+	char **words = NULL;
+	struct error *err = path && (command_bit(options) & (CMD_RECORD | CMD_LIVE))
+				    ? script_read_options(path, &words)
+				    : NULL;
+	if (!words)
+		return err;
+	g_ptr_array_add(options->storage, words);
+	scoped(sorted_words) sorted = NULL;
+	if (!(err = words_sort(words, options->command, &sorted)))
+		err = sorted->arguments->len
+			      ? error_create("'%s' is not an option", (char *)sorted->arguments->pdata[0])
+			      : apply_uses(options, sorted->uses);
+	return error_wrap(err, "uftrace-option in %s", path);
+}
+
 static struct error *apply_sources(struct options *options, const struct sorted_words *typed,
 				   const struct sorted_words *file)
 {
@@ -138,7 +172,9 @@ static struct error *apply_sources(struct options *options, const struct sorted_
 	set_arguments(options,
 		      !typed->arguments->len && file_has_arguments ? file->arguments : typed->arguments);
 
-	struct error *err = apply_uses(options, typed->uses);
+	struct error *err = apply_script_options(options, typed, file);
+	if (!err)
+		err = apply_uses(options, typed->uses);
 	if (!err && file)
 		err = error_wrap(apply_uses(options, file->uses), "%s", options->common.opt_file);
 	return err;

@@ -86,6 +86,11 @@ struct view_options {
 	uint32_t max_calls; // 0 for the default
 };
 
+struct script_options {
+	const char *path;
+	bool records; // script --record
+};
+
 struct options {
 	const struct command *command;
 	bool command_was_named;
@@ -101,6 +106,7 @@ struct options {
 	struct info_options info;
 	struct value_options values;
 	struct report_options report;
+	struct script_options script;
 	struct export_options export;
 	struct view_options view;
 

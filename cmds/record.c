@@ -1,5 +1,6 @@
 #include "cmds/record.h"
 
+#include "cmds/script/follower.h"
 #include "record/python/launch.h"
 #include "trace/write/directory.h"
 
@@ -50,7 +51,7 @@ struct error *command_record(struct options *options)
 	struct job job;
 	struct record_result result;
 	struct error *err = record_job_from(options, &job);
-	if (err || (err = record_program(&job, &result)))
+	if (err || (err = record_with_script(options, &job, &result)))
 		return err;
 	return error_from_status(result.exit_status);
 }

@@ -17,5 +17,7 @@ struct job {
 	const char *with_syms;
 	bool source_lines;
 	bool traces_python;
-	bool is_temporary; // for `live`: there is no next step to suggest
+	bool is_temporary;               // for `live`: there is no next step to suggest
+	void (*on_start)(void *context); // or NULL. Called once the directory can be read
+	void *on_start_context;
 };

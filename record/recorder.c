@@ -224,6 +224,8 @@ struct error *record_program(const struct job *job, struct record_result *result
 	uint64_t start_time = clock_monotonic_ns();
 	if (err || (err = start(&recorder, &settings)))
 		return err;
+	if (job->on_start)
+		job->on_start(job->on_start_context);
 	run(&recorder);
 	finish(&recorder, clock_monotonic_ns() - start_time, result);
 	return NULL;

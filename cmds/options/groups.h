@@ -16,6 +16,7 @@
 	X(view)          \
 	X(export)        \
 	X(remote)        \
+	X(script)        \
 	X(common)
 
 #define X(member) extern const struct option_group member##_option_group;

@@ -1,0 +1,26 @@
+#include "cmds/record.h"
+#include "cmds/script/feed.h"
+
+static struct error *record_first(struct options *options, struct record_result *result)
+{
+	struct job job;
+	struct error *err = record_job_from(options, &job);
+	options->filter.was_recorded = true;
+	return err ? err : record_program(&job, result);
+}
+
+struct error *command_script(struct options *options)
+{
+	if (!options->script.path)
+		return error_create("name the script to run, as in: uftrace script -S count.py");
+	struct record_result recorded = { 0 };
+	struct error *err = options->script.records ? record_first(options, &recorded) : NULL;
+	struct script script;
+	if (err || (err = script_start(options->script.path, options->arguments, false, &script)))
+		return err;
+	err = script_has_stopped(&script) ? NULL : script_feed(&script, options, &options->filter, 0);
+	scoped(error) outcome = script_finish(&script, !err);
+	if (err || outcome)
+		return err ? err : g_steal_pointer(&outcome);
+	return error_from_status(recorded.exit_status);
+}

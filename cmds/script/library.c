@@ -1,0 +1,16 @@
+#include <dlfcn.h>
+
+#include "cmds/script/language.h"
+
+struct error *library_load(const char *library, const char *package, const char *const *names, void *table)
+{
+	// The language's extension modules look for its symbols among the global ones.
+	void *handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+	if (!handle)
+		return error_create("%s; install %s", dlerror(), package);
+	for (void **address = table; *names; names++) {
+		if (!(*address++ = dlsym(handle, *names)))
+			return error_create("%s; install %s", dlerror(), package);
+	}
+	return NULL;
+}
