@@ -21,7 +21,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "symbols": {"utils"},
     "values": {"symbols", "abi", "utils"},
     "trace": {"values", "symbols", "abi", "utils"},
-    "record": BELOW_TRACE | {"trace"},
+    "record": BELOW_TRACE | {"trace", "include"},
     "cmds": BELOW_TRACE | {"trace", "record"},
     "packaging": {"cmds", "trace", "utils"},
     "uftrace.c": {"cmds", "utils"},

@@ -9,6 +9,8 @@
 #define CAPTURE_MAX_PAYLOAD 1024
 // A longer string is cut to two bytes fewer, and "..." is added.
 #define CAPTURE_MAX_STRING 97
+// Enough for the text that stands for a bad pointer.
+#define CAPTURE_MIN_ROOM 22
 
 enum capture_kind {
 	CAPTURE_SAVED_WORD,  // the fast case: the low `size` bytes of the register in pieces[0]

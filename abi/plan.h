@@ -10,6 +10,7 @@
 enum hook {
 	HOOK_ENTER,         // a function with no rule and no values
 	HOOK_ENTER_GENERAL, // any other
+	HOOK_PROBE,         // runs a struct probe_recipe
 	HOOK_REAL_RETURN,   // turns a thunk's address back into the return address that it stands for
 
 	// Wrappers. Each gets the original function as its sixth argument.
@@ -85,6 +86,7 @@ struct stub_thread_data {
 	// A call with no rule of its own is filtered out if floor <= stack pointer < muted_below.
 	uint64_t muted_below;
 	uint64_t floor;
+	uint64_t *const *counters; // of branches, by block. The table and each block may be NULL
 };
 
 static inline const void *plan_items(const struct plan *plan, struct plan_array array)

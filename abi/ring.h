@@ -29,6 +29,7 @@ struct ring {
 	uint64_t state;
 	int32_t limit; // the fast hooks write below it
 	uint32_t end;
+	uint32_t slot;              // its index in session.rings
 	_Alignas(64) uint32_t tail; // the recorder's position; a futex
 	uint32_t is_waiting;        // the thread sleeps on `tail`
 	_Alignas(64) uint64_t words[];

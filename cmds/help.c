@@ -42,7 +42,7 @@ char *help_option_names(const struct option_def *row)
 	if (row->alias)
 		g_string_append_printf(names, ", --%s", row->alias);
 	if (row->value)
-		g_string_append_printf(names, "=%s", row->value);
+		g_string_append_printf(names, row->implied ? "[=%s]" : "=%s", row->value);
 	return g_string_free(names, FALSE);
 }
 

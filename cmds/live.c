@@ -10,6 +10,8 @@ static struct error *show(struct options *options)
 
 struct error *command_live(struct options *options)
 {
+	if (options->record.lists_events)
+		return command_record(options);
 	__attribute__((cleanup(temporary_recording_remove))) char *temporary = NULL;
 	struct job job;
 	struct error *err = record_job_from(options, &job);

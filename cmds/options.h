@@ -46,12 +46,20 @@ struct diff_policy {
 	bool by_percent;
 };
 
+enum branch_report {
+	BRANCHES_NONE,
+	BRANCHES_ALL,
+	BRANCHES_HINTS,
+};
+
 struct report_options {
 	GPtrArray *sort_keys;
 	const char *histogram; // a function
 	const char *diff;      // the other recording
 	struct diff_policy diff_policy;
 	uint32_t sort_column; // enum side
+	enum branch_report branches;
+	bool events;
 	bool avg_total;
 	bool avg_self;
 	bool compensate;

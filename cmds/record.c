@@ -1,6 +1,7 @@
 #include "cmds/record.h"
 
 #include "cmds/script/follower.h"
+#include "record/events/list.h"
 #include "record/python/launch.h"
 #include "trace/write/directory.h"
 
@@ -46,8 +47,20 @@ void temporary_recording_remove(char **path)
 	g_clear_pointer(path, g_free);
 }
 
+static struct error *list_events(const struct options *options)
+{
+	struct job job;
+	scoped(output) out = NULL;
+	struct error *err = record_job_from(options, &job);
+	if (err || (err = options_open_output(options, &out)) || (err = events_list(&job, out)))
+		return err;
+	return output_finish(out);
+}
+
 struct error *command_record(struct options *options)
 {
+	if (options->record.lists_events)
+		return list_events(options);
 	struct job job;
 	struct record_result result;
 	struct error *err = record_job_from(options, &job);

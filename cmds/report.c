@@ -1,6 +1,7 @@
 #include "cmds/report/histogram.h"
 #include "cmds/report/recordings.h"
 #include "cmds/report/table.h"
+#include "cmds/report/tally.h"
 #include "utils/log.h"
 
 #define TASK_NAME_WIDTH 16
@@ -187,6 +188,13 @@ static struct error *report_functions(struct report *report)
 
 struct error *command_report(struct options *options)
 {
+	const struct report_options *asked = &options->report;
+	if ((asked->events || asked->branches) &&
+	    asked->events + !!asked->branches + !!asked->histogram + options->common.task > 1)
+		return error_create(
+			"--events, --branch, --histogram and --task are different reports; give one of them");
+	if (asked->events || asked->branches)
+		return asked->events ? report_events(options) : report_branches(options);
 	if (options->report.histogram)
 		return report_histogram(options);
 

@@ -150,6 +150,19 @@ static size_t copy_text(struct capture *capture, uint8_t *to, uintptr_t address,
 	return kept + put_text(to + kept, ELLIPSIS);
 }
 
+void capture_memory(void *to, uintptr_t from, size_t size)
+{
+	copy_from(&(struct capture){ .saved = to }, to, from, size, false);
+}
+
+size_t capture_text(uint8_t *to, uintptr_t address, size_t precision, size_t room)
+{
+	struct capture capture = { .saved = (const void *)to };
+	if (precision <= room && (!precision || is_readable(&capture, address)))
+		return copy_from(&capture, to, address, precision, true);
+	return copy_text(&capture, to, address, SIZE_MAX, room);
+}
+
 static uint8_t *capture_string(struct capture *capture, const struct capture_step *step, uint8_t *out)
 {
 	uint64_t words[2] = { 0, SIZE_MAX };

@@ -29,7 +29,7 @@ void *memory_map(uintptr_t address, size_t size, int flags)
 	return system_call_failed(result) ? NULL : (void *)result;
 }
 
-static void *map_wiped_page(void)
+void *memory_map_wiped_page(void)
 {
 	void *page = memory_map(0, PAGE_BYTES, 0);
 	return page && !system_call(SYS_madvise, page, PAGE_BYTES, MADV_WIPEONFORK) ? page : NULL;
@@ -40,7 +40,7 @@ bool memory_start(void)
 	if (wiped)
 		return true;
 	cpu_start();
-	wiped = map_wiped_page();
+	wiped = memory_map_wiped_page();
 	if (!wiped)
 		return false;
 	wiped->has_seen_fork = true;
@@ -58,7 +58,7 @@ bool memory_take_fork_notice(void)
 void *memory_allocate_fork_cell(void)
 {
 	if ((uintptr_t)next_cell % PAGE_BYTES == 0)
-		next_cell = map_wiped_page();
+		next_cell = memory_map_wiped_page();
 	return next_cell ? next_cell++ : NULL;
 }
 

@@ -20,6 +20,8 @@ bool memory_start(void);
 bool memory_take_fork_notice(void);
 
 void *memory_map(uintptr_t address, size_t size, int flags);
+// A page of zeros, now and in every forked child.
+void *memory_map_wiped_page(void);
 
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);

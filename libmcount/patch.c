@@ -4,6 +4,7 @@
 
 #include "edit.h"
 #include "libmcount/memory.h"
+#include "libmcount/probe.h"
 #include "libmcount/thread.h"
 #include "libmcount/wrappers.h"
 
@@ -15,17 +16,12 @@ void real_return_trampoline(void);
 void vfork_trampoline(void);
 
 static const void *const hooks[HOOK_COUNT] = {
-	[HOOK_ENTER] = enter_trampoline,
-	[HOOK_ENTER_GENERAL] = enter_general_trampoline,
-	[HOOK_REAL_RETURN] = real_return_trampoline,
-	[HOOK_EXECVE] = wrap_execve,
-	[HOOK_EXECVEAT] = wrap_execveat,
-	[HOOK_FEXECVE] = wrap_fexecve,
-	[HOOK_VFORK] = vfork_trampoline,
-	[HOOK_LOADER] = wrap_loader_event,
-	[HOOK_LONGJMP] = wrap_longjmp,
-	[HOOK_LANDED] = wrap_landing,
-	[HOOK_THREAD_END] = wrap_thread_end,
+	[HOOK_ENTER] = enter_trampoline,   [HOOK_ENTER_GENERAL] = enter_general_trampoline,
+	[HOOK_PROBE] = probe_trampoline,   [HOOK_REAL_RETURN] = real_return_trampoline,
+	[HOOK_EXECVE] = wrap_execve,       [HOOK_EXECVEAT] = wrap_execveat,
+	[HOOK_FEXECVE] = wrap_fexecve,     [HOOK_VFORK] = vfork_trampoline,
+	[HOOK_LOADER] = wrap_loader_event, [HOOK_LONGJMP] = wrap_longjmp,
+	[HOOK_LANDED] = wrap_landing,      [HOOK_THREAD_END] = wrap_thread_end,
 	[HOOK_BACKTRACE] = wrap_backtrace,
 };
 

@@ -34,6 +34,8 @@ struct ring *ring_claim(void)
 						    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
 			continue;
 		struct ring *ring = map_slot(slot);
+		if (ring)
+			ring->slot = index;
 		slot->pid = recorder_visible_pid();
 		__atomic_store_n(&slot->state, ring ? SLOT_READY : SLOT_FREE, __ATOMIC_SEQ_CST);
 		return ring;

@@ -37,6 +37,7 @@ struct record_options {
 	uint32_t realtime_priority;
 	enum record_clock clock;
 	enum python_choice python;
+	bool lists_events;
 	bool force;
 	bool nest_libcall;
 	bool estimate_return;

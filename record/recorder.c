@@ -130,7 +130,7 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 	if (err)
 		return err;
 	recorder->event_types = event_registry_create(recorder->store);
-	planner_connect(recorder->planner, recorder->segment, recorder->store);
+	planner_connect(recorder->planner, recorder->segment, recorder->store, recorder->event_types);
 	start_draining(recorder);
 	if ((err = launch_start(job, recorder->path, recorder->preload, recorder->segment,
 				&recorder->launch)))
@@ -203,12 +203,13 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 {
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	system_finish(recorder->system, &recorder->info);
+	branches_store(planner_events(recorder->planner)->branches, recorder->store);
 	struct writer_totals totals = store_totals(recorder->store);
 	planner_report(recorder->planner);
 	summary_describe_end(recorder->segment, &recorder->launch, &totals, elapsed, &recorder->info);
 	summary_print(recorder->job, &recorder->launch, &totals, elapsed);
 	*result = (struct record_result){ .exit_status = exit_status_of(&recorder->launch),
-					  .has_data = totals.calls };
+					  .has_data = totals.calls || recorder->job->options->events };
 	scoped(error) err = store_finish(recorder->store, &recorder->info);
 	if (err)
 		log_note("%s", error_message(err));

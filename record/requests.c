@@ -230,6 +230,9 @@ static void answer(struct requests *requests, struct request *request)
 	else if (request->kind == REQUEST_PYTHON && image)
 		request->result = python_answer(requests->python, request,
 						&(struct process_files){ image->scope, image->bases });
+	else if (request->kind == REQUEST_COUNTERS)
+		plan.offset = branches_find_counters(planner_events(requests->planner)->branches,
+						     request->argument, &plan.size);
 	else if (request->kind == REQUEST_SITES)
 		plan = planner_plan_sites(requests->planner, request->argument);
 	if (plan.offset) {

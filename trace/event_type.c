@@ -6,6 +6,9 @@
 
 #include "utils/put.h"
 
+// Where linkers start a program that is not position-independent.
+#define LOWEST_POINTER 0x400000
+
 static bool is_word_size(unsigned size)
 {
 	return size == 1 || size == 2 || size == 4 || size == 8;
@@ -89,6 +92,8 @@ static char *put_element(char *to, const struct event_value *value, uint32_t ind
 	switch (value->field->kind) {
 	case EVENT_FIELD_SIGNED:
 		return put_int(to, (int64_t)bits);
+	case EVENT_FIELD_WORD:
+		return bits < LOWEST_POINTER ? put_uint(to, bits) : put_hex(put_literal(to, "0x"), bits);
 	case EVENT_FIELD_HEX:
 		return put_hex(put_literal(to, "0x"), bits);
 	case EVENT_FIELD_OCTAL:

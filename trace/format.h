@@ -24,6 +24,7 @@ enum block_type {
 	BLOCK_TASK,
 	BLOCK_CHUNK,
 	BLOCK_EVENT,
+	BLOCK_BRANCHES,
 	BLOCK_SYSTEM,
 };
 
@@ -176,6 +177,7 @@ enum event_field_kind {
 	EVENT_FIELD_OCTAL,
 	EVENT_FIELD_CHAR,
 	EVENT_FIELD_FLOAT, // IEEE 754
+	EVENT_FIELD_WORD,  // unsigned, or a pointer
 	EVENT_FIELD_KIND_COUNT
 };
 
@@ -215,6 +217,30 @@ struct system_record {
 	uint16_t cpu;
 	uint8_t kind;
 	uint8_t reserved[3];
+};
+
+// The counts of one file's profiled branches. A later block with the same id replaces it. The block's
+// third section is branch_record[].
+#define SECTION_BRANCHES 2
+
+struct branch_block_record {
+	uint32_t id;
+};
+
+enum branch_kind {
+	BRANCH_IF,
+	BRANCH_LIKELY,
+	BRANCH_UNLIKELY,
+};
+
+struct branch_record {
+	uint64_t counts[2]; // how often the condition failed, and held
+	uint32_t function;
+	uint32_t file;
+	uint32_t line;
+	uint16_t ordinal; // among those of its kind on the line
+	uint8_t kind;
+	uint8_t reserved;
 };
 
 // A chunk is a run of one task's events, in columns.

@@ -60,6 +60,7 @@ struct trace {
 	GHashTable *unknown_addresses; // to function ids
 	GHashTable *notice_names;      // by id
 	GHashTable *event_types;       // by id
+	GPtrArray *branch_blocks;      // struct block, by id; or NULL
 	GPtrArray *values;             // by function: its value lists, once parsed
 	GHashTable *value_types;       // by module
 	GHashTable *line_tables;       // by module; NULL until a call site is shown

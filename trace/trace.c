@@ -60,6 +60,7 @@ struct trace *store_new_trace(const char *path, enum demangle_mode mode)
 		.unknown_addresses = g_hash_table_new(NULL, NULL),
 		.notice_names = g_hash_table_new(NULL, NULL),
 		.event_types = g_hash_table_new(NULL, NULL),
+		.branch_blocks = g_ptr_array_new(),
 		.values = g_ptr_array_new(),
 		.value_types = g_hash_table_new_full(NULL, NULL, NULL, types_destroy),
 		.external = g_array_new(false, false, sizeof(struct side_event)),
@@ -82,6 +83,7 @@ void trace_destroy(struct trace *trace)
 	g_array_unref(trace->external);
 	g_hash_table_unref(trace->notice_names);
 	g_hash_table_unref(trace->event_types);
+	g_ptr_array_unref(trace->branch_blocks);
 	g_hash_table_unref(trace->unknown_addresses);
 	g_string_chunk_free(trace->strings);
 	g_ptr_array_unref(trace->allocations);

@@ -20,8 +20,9 @@ struct option_def {
 	const char *name;
 	const char *alias; // a second long name
 	char letter;
-	const char *value; // what --help calls the value; NULL if there is none
-	unsigned commands; // those that it acts on
+	const char *value;   // what --help calls the value; NULL if there is none
+	const char *implied; // if set, a value has to follow a '=', and is this without one
+	unsigned commands;   // those that it acts on
 	const struct option_type *type;
 	size_t offset;       // of the field, within the group's struct
 	const char *initial; // the default, as a user would type it

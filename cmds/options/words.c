@@ -69,6 +69,7 @@ static struct error *add_use(struct sorter *sorter, const struct option_def *row
 {
 	if (value && !row->value)
 		return error_create("--%s takes no value", row->name);
+	value = value ? value : row->implied;
 	if (!value && row->value) {
 		if (!*sorter->next)
 			return error_create("--%s needs a value: %s", row->name, row->value);

@@ -229,6 +229,7 @@ static void hook_functions(struct hooking *hooking, struct policy *policy, bool 
 {
 	struct module *module = hooking->module;
 	hooking->sites = g_new0(struct site, module->function_count);
+	probes_reveal_jumps(module);
 	hooking->layout = layout_create(module->survey);
 	g_autoptr(GPtrArray) entries = g_ptr_array_new();
 	for (size_t i = 0; i < module->function_count; i++) {
@@ -244,6 +245,7 @@ static void hook_functions(struct hooking *hooking, struct policy *policy, bool 
 	bool has_entries = entries->len;
 	place_entries(hooking, entries);
 	keep_return_addresses_real(hooking, has_entries);
+	hooking->semaphores = probes_place(&policy->events, module, hooking->layout);
 	for (size_t i = 0; i < module->function_count; i++)
 		hooking->patched += module->functions[i].patch_status == PATCH_DONE;
 }
@@ -257,7 +259,8 @@ struct hooking *hooking_create(struct policy *policy, struct module *module, boo
 
 	bool is_instrumented = file_is_instrumented(module->file);
 	bool patches_all = module->is_executable && policy->patches_executables && !is_instrumented;
-	bool has_hooks = choices_enter_module(policy->choices, module) || is_instrumented || patches_all;
+	bool has_hooks = choices_enter_module(policy->choices, module) || is_instrumented || patches_all ||
+			 probes_need_survey(&policy->events, module);
 	// A pointer value is shown by the name of what it points at, in any file.
 	if (has_hooks || needs_functions || module->is_executable || hooks_imports(policy, module) ||
 	    details_have_values(policy->details))
@@ -279,6 +282,7 @@ void hooking_destroy(struct hooking *hooking)
 		return;
 	g_array_unref(hooking->intercepts);
 	g_hash_table_unref(hooking->sees_real_return);
+	g_array_unref(hooking->semaphores);
 	layout_destroy(hooking->layout);
 	g_free(hooking->sites);
 	g_free(hooking);
@@ -344,6 +348,8 @@ static struct stub_hooks hooks_for_import(void *context, const struct import_use
 struct patch *hooking_patch(const struct hooking *hooking, const uint8_t *import_modes)
 {
 	struct stub_context context = { hooking, import_modes };
-	return patch_create(hooking->layout,
-			    &(struct stub_source){ hooks_for_entry, hooks_for_import, &context });
+	struct patch *patch = patch_create(
+		hooking->layout, &(struct stub_source){ hooks_for_entry, hooks_for_import, &context });
+	probes_raise_semaphores(hooking->semaphores, patch);
+	return patch;
 }

@@ -3,6 +3,7 @@
 
 #include "abi/plan.h"
 #include "plan/emit.h"
+#include "record/events/probes.h"
 #include "record/job.h"
 #include "record/planner/choices.h"
 #include "record/planner/runtime.h"
@@ -13,6 +14,7 @@ struct policy {
 	struct rules *rules;
 	struct details *details; // may be NULL
 	struct choices *choices;
+	struct event_policy events;
 	bool patches_executables; // those that have no instrumentation
 	bool mutes_in_stubs;      // the filters may close, so stubs check for that first
 	uint32_t next_function;
@@ -23,6 +25,7 @@ struct hooking {
 	enum walked_code walked;
 	GArray *intercepts;
 	struct layout *layout;
+	GArray *semaphores;
 	struct site *sites;           // one for each function; `steps` is not set
 	GHashTable *sees_real_return; // offsets of the functions that are patched for that
 	bool may_be_muted;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "record/events/sites.h"
+
 #define PLT_ENTRY_SIZE 16
 
 struct module *module_create(struct elf_file *file, uint32_t id, bool is_executable)
@@ -12,6 +14,7 @@ struct module *module_create(struct elf_file *file, uint32_t id, bool is_executa
 				   .file = file,
 				   .facts = elf_file_facts(file),
 				   .frames = eh_frame_create(file),
+				   .event_sites = event_sites_read(file),
 				   .return_users = g_hash_table_new(NULL, NULL) };
 	return module;
 }
@@ -21,6 +24,7 @@ void module_destroy(struct module *module)
 	if (!module)
 		return;
 	g_hash_table_unref(module->return_users);
+	g_array_unref(module->event_sites);
 	module_details_destroy(module->details);
 	g_free(module->functions);
 	symbol_table_destroy(module->symbols);
@@ -177,17 +181,6 @@ bool module_is_named(const struct module *module, const char *prefix)
 	       (soname && g_str_has_prefix(soname, prefix));
 }
 
-// For the strings that repeat.
-static uint32_t add_shared_string(GString *strings, GHashTable *offsets, const char *text)
-{
-	gpointer offset = text ? g_hash_table_lookup(offsets, text) : NULL;
-	if (text && !offset) {
-		offset = GUINT_TO_POINTER(block_strings_add(strings, text));
-		g_hash_table_insert(offsets, (gpointer)text, offset);
-	}
-	return GPOINTER_TO_UINT(offset);
-}
-
 static GArray *list_details(const struct module *module, GString *strings, GHashTable *offsets)
 {
 	GArray *records = g_array_new(false, false, sizeof(struct detail_record));
@@ -195,10 +188,10 @@ static GArray *list_details(const struct module *module, GString *strings, GHash
 		const struct function_details *details = &module->details->functions[i];
 		struct detail_record record = {
 			.symbol = i,
-			.source_file = add_shared_string(strings, offsets, details->source_file),
+			.source_file = block_strings_share(strings, offsets, details->source_file),
 			.source_line = details->source_line,
-			.arguments = add_shared_string(strings, offsets, details->arguments.specs),
-			.retval = add_shared_string(strings, offsets, details->retval.specs)
+			.arguments = block_strings_share(strings, offsets, details->arguments.specs),
+			.retval = block_strings_share(strings, offsets, details->retval.specs)
 		};
 		if (record.source_file || record.arguments || record.retval)
 			g_array_append_val(records, record);
@@ -227,7 +220,7 @@ void module_store(const struct module *module, struct store *store)
 			.type = function->type,
 			.flags = function->flags & SYMBOL_UNNAMED ? SYMBOL_RECORD_UNNAMED : 0,
 			.patch_status = function->patch_status,
-			.library = add_shared_string(strings, offsets, function->library)
+			.library = block_strings_share(strings, offsets, function->library)
 		};
 	}
 	g_autoptr(GArray) details = list_details(module, strings, offsets);

@@ -22,6 +22,7 @@ struct module {
 	struct elf_file *file;
 	const struct elf_facts *facts;
 	struct eh_frame *frames;
+	GArray *event_sites; // struct event_site
 
 	struct survey *survey;
 	bool is_fully_surveyed;

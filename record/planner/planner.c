@@ -44,7 +44,8 @@ static struct error *create_policy(const struct job *job, struct elf_file *progr
 		!job->traces_python && !job->options->force && !job->options->nest_libcall &&
 		!choices_patch_anything(policy->choices) && !file_is_instrumented(program);
 	struct error *err = rules_create(&job->filter, job->demangle, &policy->rules);
-	if (err)
+	if (err ||
+	    (err = event_choice_create(job->options->events, job->filter.syntax, &policy->events.choice)))
 		return err;
 	if (job->traces_python)
 		rules_expect_matches(policy->rules);
@@ -86,6 +87,8 @@ void planner_destroy(struct planner *planner)
 	g_ptr_array_unref(planner->modules);
 	details_destroy(planner->policy.details);
 	rules_destroy(planner->policy.rules);
+	branches_destroy(planner->policy.events.branches);
+	event_choice_destroy(planner->policy.events.choice);
 	choices_destroy(planner->policy.choices);
 	g_free(planner);
 }
@@ -101,11 +104,19 @@ static void publish_filter(struct planner *planner)
 	segment_call_attention(planner->segment);
 }
 
-void planner_connect(struct planner *planner, struct segment *segment, struct store *store)
+void planner_connect(struct planner *planner, struct segment *segment, struct store *store,
+		     struct event_registry *event_types)
 {
 	planner->segment = segment;
 	planner->store = store;
+	planner->policy.events.registry = event_types;
+	planner->policy.events.branches = branches_create(segment);
 	publish_filter(planner);
+}
+
+const struct event_policy *planner_events(const struct planner *planner)
+{
+	return &planner->policy.events;
 }
 
 const struct rules *planner_rules(const struct planner *planner)
@@ -321,5 +332,6 @@ void planner_report(struct planner *planner)
 	report_unmatched_filters(planner);
 	if (planner->policy.details)
 		details_report_unmatched(planner->policy.details);
+	event_choice_report_unmatched(planner->policy.events.choice);
 	report_patches(planner);
 }

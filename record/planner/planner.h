@@ -9,7 +9,8 @@ struct planner;
 struct error *planner_create(const struct job *job, struct elf_file *program, struct planner **ret);
 void planner_destroy(struct planner *planner);
 // Before any of the calls below.
-void planner_connect(struct planner *planner, struct segment *segment, struct store *store);
+void planner_connect(struct planner *planner, struct segment *segment, struct store *store,
+		     struct event_registry *event_types);
 
 // NULL if it cannot be read. The same file gives the same module.
 const struct module *planner_open_module(struct planner *planner, int fd, bool is_executable);
@@ -22,6 +23,7 @@ const struct module *planner_module(const struct planner *planner, uint32_t id);
 struct python_functions *planner_python_functions(struct planner *planner, const struct module *interpreter);
 
 const struct job *planner_job(const struct planner *planner);
+const struct event_policy *planner_events(const struct planner *planner);
 const struct rules *planner_rules(const struct planner *planner);
 // For struct prune_settings.
 const struct filter_rule *planner_rule_of(void *planner, uint32_t function);

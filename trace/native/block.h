@@ -1,6 +1,7 @@
 // One block, checked and unpacked. Safe on any thread.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <zstd.h>
 
@@ -23,3 +24,15 @@ size_t read_at(int fd, void *buffer, size_t size, uint64_t offset);
 bool block_header_is_valid(const struct block_header *header);
 // False if the block is damaged.
 bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, struct block *block);
+
+// Strings are used where they lie: a section always ends in a NUL.
+static inline const char *block_string(const struct block *block, uint32_t offset)
+{
+	const struct section *strings = &block->sections[SECTION_STRINGS];
+	return (const char *)strings->bytes + MIN(offset, strings->size);
+}
+
+static inline const void *block_record(const struct block *block, size_t size)
+{
+	return block->sections[SECTION_RECORD].size >= size ? block->sections[SECTION_RECORD].bytes : NULL;
+}

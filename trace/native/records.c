@@ -2,28 +2,17 @@
 
 #include <string.h>
 
+#include "trace/branches.h"
 #include "trace/notice.h"
 
 #define MAX_FUNCTION_GAP (1U << 21)
 #define MAX_FUNCTIONS (1U << 26)
 #define MAX_IDS (1U << 22)
 
-// Strings are used where they lie: a section always ends in a NUL.
-static const char *string_at(const struct block *block, uint32_t offset)
-{
-	const struct section *strings = &block->sections[SECTION_STRINGS];
-	return (const char *)strings->bytes + MIN(offset, strings->size);
-}
-
 static const char *optional_string_at(const struct block *block, uint32_t offset)
 {
-	const char *text = string_at(block, offset);
+	const char *text = block_string(block, offset);
 	return *text ? text : NULL;
-}
-
-static const void *record_of(const struct block *block, size_t size)
-{
-	return block->sections[SECTION_RECORD].size >= size ? block->sections[SECTION_RECORD].bytes : NULL;
 }
 
 static bool is_plausible(uint32_t id, const GPtrArray *known)
@@ -47,7 +36,7 @@ static void load_details(const struct block *block, struct trace_function *funct
 
 static bool load_module(struct trace *trace, const struct block *block)
 {
-	const struct module_record *record = record_of(block, sizeof(*record));
+	const struct module_record *record = block_record(block, sizeof(*record));
 	const struct symbol_record *symbols = (const void *)block->sections[SECTION_SYMBOLS].bytes;
 	uint32_t count = block->sections[SECTION_SYMBOLS].size / sizeof(*symbols);
 	if (!record || !is_plausible(record->id, trace->modules) || record->first_function < FIRST_FUNCTION ||
@@ -58,9 +47,9 @@ static bool load_module(struct trace *trace, const struct block *block)
 	struct trace_module *module = store_module(trace, record->id);
 	if (record->first_symbol > module->function_count + MAX_ID_GAP)
 		return false;
-	store_set_module_path(trace, module, string_at(block, record->path));
-	module->build_id = string_at(block, record->build_id);
-	module->types = string_at(block, record->types);
+	store_set_module_path(trace, module, block_string(block, record->path));
+	module->build_id = block_string(block, record->build_id);
+	module->types = block_string(block, record->types);
 	module->size = record->size;
 
 	struct trace_function *functions =
@@ -69,7 +58,7 @@ static bool load_module(struct trace *trace, const struct block *block)
 	module->function_count += record->first_symbol;
 	for (uint32_t i = 0; i < count; i++) {
 		struct trace_function *function = &functions[i];
-		function->symbol = string_at(block, symbols[i].name);
+		function->symbol = block_string(block, symbols[i].name);
 		function->library = optional_string_at(block, symbols[i].library);
 		function->offset = symbols[i].offset;
 		function->size = symbols[i].size;
@@ -83,7 +72,7 @@ static bool load_module(struct trace *trace, const struct block *block)
 
 static bool load_session(struct trace *trace, const struct block *block)
 {
-	const struct session_record *record = record_of(block, sizeof(*record));
+	const struct session_record *record = block_record(block, sizeof(*record));
 	if (!record || !is_plausible(record->id, trace->sessions) ||
 	    !is_plausible(record->executable, trace->modules))
 		return false;
@@ -97,7 +86,7 @@ static bool load_session(struct trace *trace, const struct block *block)
 
 static bool load_mapping(struct trace *trace, const struct block *block)
 {
-	const struct mapping_record *record = record_of(block, sizeof(*record));
+	const struct mapping_record *record = block_record(block, sizeof(*record));
 	if (!record || !is_plausible(record->session, trace->sessions) ||
 	    !is_plausible(record->module, trace->modules))
 		return false;
@@ -108,7 +97,7 @@ static bool load_mapping(struct trace *trace, const struct block *block)
 
 static bool load_task(struct trace *trace, const struct block *block)
 {
-	const struct task_record *record = record_of(block, sizeof(*record));
+	const struct task_record *record = block_record(block, sizeof(*record));
 	if (!record || !is_plausible(record->id, trace->tasks) ||
 	    !is_plausible(record->session, trace->sessions))
 		return false;
@@ -118,28 +107,28 @@ static bool load_task(struct trace *trace, const struct block *block)
 	task->parent_tid = record->parent_tid;
 	task->flags = record->flags;
 	task->time = record->time;
-	task->name = store_string(trace, string_at(block, record->name));
+	task->name = store_string(trace, block_string(block, record->name));
 	task->session = &store_session(trace, record->session)->public;
 	return true;
 }
 
 static bool load_event_type(struct trace *trace, const struct block *block)
 {
-	const struct event_record *record = record_of(block, sizeof(*record));
+	const struct event_record *record = block_record(block, sizeof(*record));
 	const struct field_record *records = (const void *)block->sections[SECTION_FIELDS].bytes;
 	uint32_t count = block->sections[SECTION_FIELDS].size / sizeof(*records);
 	if (!record || record->id < NOTICE_FIRST_USER || record->id >= NOTICE_EXTERNAL)
 		return false;
 	struct event_field *fields = store_keep(trace, g_new(struct event_field, count));
 	for (uint32_t i = 0; i < count; i++) {
-		fields[i] = (struct event_field){ string_at(block, records[i].name), records[i].kind,
+		fields[i] = (struct event_field){ block_string(block, records[i].name), records[i].kind,
 						  records[i].size, records[i].alignment, records[i].flags };
 		if (!event_field_is_valid(&fields[i]))
 			return false;
 	}
 	struct event_type *type = store_keep(trace, g_new(struct event_type, 1));
-	*type = (struct event_type){ string_at(block, record->provider), string_at(block, record->name),
-				     string_at(block, record->format), fields, count };
+	*type = (struct event_type){ block_string(block, record->provider), block_string(block, record->name),
+				     block_string(block, record->format), fields, count };
 	g_hash_table_insert(trace->event_types, GUINT_TO_POINTER(record->id), type);
 	g_hash_table_insert(trace->notice_names, GUINT_TO_POINTER(record->id),
 			    store_keep(trace, g_strconcat(type->provider, ":", type->name, NULL)));
@@ -156,6 +145,9 @@ bool records_load(struct trace *trace, struct block *block)
 	case BLOCK_EVENT:
 		store_keep(trace, g_steal_pointer(&memory));
 		return load_event_type(trace, block);
+	case BLOCK_BRANCHES:
+		store_keep(trace, g_steal_pointer(&memory));
+		return branches_load(trace, block);
 	case BLOCK_SESSION:
 		return load_session(trace, block);
 	case BLOCK_MAPPING:

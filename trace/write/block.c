@@ -90,3 +90,13 @@ uint32_t block_strings_add(GString *strings, const char *text)
 	g_string_append_len(strings, text, strlen(text) + 1);
 	return offset;
 }
+
+uint32_t block_strings_share(GString *strings, GHashTable *offsets, const char *text)
+{
+	gpointer offset = text ? g_hash_table_lookup(offsets, text) : NULL;
+	if (text && !offset) {
+		offset = GUINT_TO_POINTER(block_strings_add(strings, text));
+		g_hash_table_insert(offsets, (gpointer)text, offset);
+	}
+	return GPOINTER_TO_UINT(offset);
+}

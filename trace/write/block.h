@@ -31,3 +31,5 @@ static inline size_t block_size(const struct block_header *block)
 // A block's string section. Adding NULL gives the empty string.
 GString *block_strings_create(void);
 uint32_t block_strings_add(GString *strings, const char *text);
+// For strings that repeat. `offsets` borrows each text as a key.
+uint32_t block_strings_share(GString *strings, GHashTable *offsets, const char *text);

@@ -64,10 +64,12 @@ struct patch *patch_create(const struct layout *layout, const struct stub_source
 	g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) import_stubs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct reference));
-	struct emitter emitter = { layout, layout->survey, patch, labels, import_stubs, references };
+	struct emitter emitter = { layout, layout->survey, patch, labels, import_stubs, references, 0 };
 
 	emit_bytes(&emitter, (uint64_t[HOOK_COUNT]){ 0 }, HOOK_COUNT * sizeof(uint64_t));
 	emit_shared_code(&emitter);
+	emitter.recipes = start_stub(&emitter);
+	emit_bytes(&emitter, layout->recipes->data, layout->recipes->len);
 	emit_imports(&emitter, source);
 	for (guint i = 0; i < layout->detours->len; i++) {
 		const struct detour *detour = &g_array_index(layout->detours, struct detour, i);

@@ -3,6 +3,7 @@
 
 #include "edit.h"
 #include "plan/emit.h"
+#include "plan/probes.h"
 
 // A distance to a place in the stubs that may not have been written yet.
 struct reference {
@@ -18,6 +19,7 @@ struct emitter {
 	GHashTable *labels;       // label -> position in the stubs
 	GHashTable *import_stubs; // offset of an instruction that reads a GOT slot -> position of its stub
 	GArray *references;
+	uint32_t recipes; // their position in the stubs
 };
 
 static inline uint32_t label_of(uint32_t offset, enum rewrite_kind kind)
@@ -48,7 +50,7 @@ static inline uint32_t import_stub_at(const struct emitter *emitter, uint32_t of
 static inline bool does_nothing(const struct emitter *emitter, uint32_t offset,
 				const struct instruction *instruction)
 {
-	return instruction_is_padding(instruction) ||
+	return (instruction_is_padding(instruction) && !layout_probe_at(emitter->layout, offset)) ||
 	       layout_rewrite_at(emitter->layout, offset) == REWRITE_DROP;
 }
 

@@ -31,7 +31,9 @@ enum rewrite_kind {
 struct layout {
 	struct survey *survey;
 	GArray *detours;
-	GHashTable *rewrites;  // instruction offset -> enum rewrite_kind
+	GHashTable *rewrites; // instruction offset -> enum rewrite_kind
+	GHashTable *probes;   // offset -> struct probe
+	GByteArray *recipes;
 	struct bitmap claimed; // bytes that have moved, or hold an island
 	struct bitmap rewritten;
 };

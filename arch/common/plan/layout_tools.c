@@ -13,6 +13,8 @@ struct layout *layout_create(struct survey *survey)
 	*layout = (struct layout){ .survey = survey,
 				   .detours = g_array_new(false, false, sizeof(struct detour)),
 				   .rewrites = g_hash_table_new(NULL, NULL),
+				   .probes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+				   .recipes = g_byte_array_new(),
 				   .claimed = bitmap_create(start, end),
 				   .rewritten = bitmap_create(start, end) };
 	for (guint i = 0; i < survey->profiler_calls->len; i++)
@@ -26,6 +28,8 @@ void layout_destroy(struct layout *layout)
 		return;
 	g_array_unref(layout->detours);
 	g_hash_table_unref(layout->rewrites);
+	g_hash_table_unref(layout->probes);
+	g_byte_array_unref(layout->recipes);
 	g_free(layout->claimed.bits);
 	g_free(layout->rewritten.bits);
 	g_free(layout);

@@ -1,34 +1,6 @@
 #include <string.h>
 
-#include "plan/emitter.h"
-
-#define RED_ZONE 128
-#define EMIT(emitter, text) emit_bytes(emitter, text, sizeof(text) - 1)
-
-static void emit_distance_to_stub(struct emitter *emitter, uint32_t position)
-{
-	emit_number(emitter, position - (here(emitter) + 4));
-}
-
-// `trailing` bytes of the instruction are still to come.
-static void emit_distance_to_module(struct emitter *emitter, uint32_t offset, unsigned trailing)
-{
-	uint32_t position = here(emitter);
-	g_array_append_val(emitter->patch->module_fixups, position);
-	emit_number(emitter, offset - (position + 4 + trailing));
-}
-
-static void emit_distance_to_hook(struct emitter *emitter, enum hook hook)
-{
-	emit_distance_to_stub(emitter, hook * sizeof(uint64_t));
-}
-
-static void emit_thread_word(struct emitter *emitter, size_t member)
-{
-	uint32_t position = here(emitter);
-	g_array_append_val(emitter->patch->thread_fixups, position);
-	emit_number(emitter, member);
-}
+#include "plan/operands.h"
 
 static void emit_branch_distance(struct emitter *emitter, uint32_t offset,
 				 const struct instruction *instruction)
@@ -147,7 +119,11 @@ static void emit_detour_body(struct emitter *emitter, const struct detour *detou
 			falls_through |= bitmap_get(&emitter->survey->targets, at);
 			continue;
 		}
-		emit_moved(emitter, code, at, &instruction);
+		const struct probe *probe = layout_probe_at(emitter->layout, at);
+		if (probe)
+			emit_probe(emitter, probe);
+		else
+			emit_moved(emitter, code, at, &instruction);
 		falls_through = !instruction_ends_flow(&instruction) && !instruction_is_call(&instruction);
 	}
 	if (falls_through) {

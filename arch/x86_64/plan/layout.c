@@ -1,4 +1,5 @@
 #include "plan/layout_tools.h"
+#include "plan/probes.h"
 
 #define SHORT_REACH 120
 // How many instructions before the one in question a detour may start.
@@ -149,19 +150,18 @@ static enum entry_result place_entry(struct layout *layout, const struct routine
 	}
 }
 
-static bool is_in_short_reach(const struct routine *routine, uint32_t island)
+static bool is_in_short_reach(uint32_t from, uint32_t island)
 {
-	return island + SHORT_REACH >= routine->offset && island <= routine->offset + SHORT_REACH;
+	return island + SHORT_REACH >= from && island <= from + SHORT_REACH;
 }
 
-static uint32_t island_in_padding(struct layout *layout, const struct routine *routine,
-				  const struct routine *host)
+static uint32_t island_in_padding(struct layout *layout, uint32_t from, const struct routine *host)
 {
 	uint32_t start = host->offset + host->size, end = start + host->padding;
 	if (bitmap_any(&layout->survey->targets, start, end))
 		return 0;
 	for (uint32_t at = start; at + JUMP_SIZE <= end; at++) {
-		if (is_in_short_reach(routine, at) && !bitmap_any(&layout->claimed, at, at + JUMP_SIZE)) {
+		if (is_in_short_reach(from, at) && !bitmap_any(&layout->claimed, at, at + JUMP_SIZE)) {
 			bitmap_fill(&layout->claimed, at, at + JUMP_SIZE, true);
 			return at;
 		}
@@ -170,19 +170,17 @@ static uint32_t island_in_padding(struct layout *layout, const struct routine *r
 }
 
 // A detour twice as long as it needs to be leaves room for one more jump.
-static uint32_t island_in_code(struct layout *layout, const struct routine *routine,
-			       const struct routine *host)
+static uint32_t island_in_code(struct layout *layout, uint32_t from, const struct routine *host)
 {
 	struct instruction instruction;
 	if (host->flags & (ROUTINE_UNDECODABLE | ROUTINE_NOT_CALLED) ||
 	    !(host->flags & ROUTINE_HAS_FRAME_ENTRY))
 		return 0;
-	for (uint32_t at = host->offset;
-	     at < host->offset + host->size && at < routine->offset + SHORT_REACH &&
-	     routine_decode(host, at, &instruction);
+	for (uint32_t at = host->offset; at < host->offset + host->size && at < from + SHORT_REACH &&
+					 routine_decode(host, at, &instruction);
 	     at += instruction.size) {
 		uint32_t end;
-		if (at > host->offset && is_in_short_reach(routine, at + JUMP_SIZE) &&
+		if (at > host->offset && is_in_short_reach(from, at + JUMP_SIZE) &&
 		    cover(layout, host, at, at + 2 * JUMP_SIZE, &end) == ENTRY_PATCHED &&
 		    !bitmap_any(&layout->survey->targets, at + 1, end)) {
 			layout_add_detour(layout, (struct detour){ .start = at, .end = end });
@@ -192,20 +190,19 @@ static uint32_t island_in_code(struct layout *layout, const struct routine *rout
 	return 0;
 }
 
-static uint32_t find_island(struct layout *layout, const struct routine *routine)
+static uint32_t find_island(struct layout *layout, const struct routine *routine, uint32_t from)
 {
 	const struct routine *all = (const void *)layout->survey->routines->data, *first = routine,
 			     *last = routine;
-	while (first > all && first->offset + SHORT_REACH > routine->offset)
+	while (first > all && first->offset + SHORT_REACH > from)
 		first--;
-	while (last + 1 < all + layout->survey->routines->len &&
-	       last[1].offset < routine->offset + SHORT_REACH)
+	while (last + 1 < all + layout->survey->routines->len && last[1].offset < from + SHORT_REACH)
 		last++;
 	uint32_t island = 0;
 	for (const struct routine *host = first; !island && host <= last; host++)
-		island = island_in_padding(layout, routine, host);
+		island = island_in_padding(layout, from, host);
 	for (const struct routine *host = first; !island && host <= last; host++)
-		island = island_in_code(layout, routine, host);
+		island = island_in_code(layout, from, host);
 	return island;
 }
 
@@ -216,7 +213,7 @@ static bool place_short_entry(struct layout *layout, const struct routine *routi
 	if (cover(layout, routine, routine->offset, routine->offset + SHORT_JUMP_SIZE, &end) != ENTRY_PATCHED)
 		return false;
 	bitmap_fill(&layout->claimed, routine->offset, end, true);
-	uint32_t island = find_island(layout, routine);
+	uint32_t island = find_island(layout, routine, routine->offset);
 	bitmap_fill(&layout->claimed, routine->offset, end, false);
 
 	guint index = layout->detours->len;
@@ -294,4 +291,75 @@ bool layout_add_real_return(struct layout *layout, const struct routine *routine
 			is_certain = false;
 	}
 	return is_certain;
+}
+
+// Sends each jump between the detour's instructions to their copies.
+static bool redirect_jumps_into(struct attempt *attempt, const struct routine *routine,
+				const struct detour *detour)
+{
+	FOR_EACH_JUMP_TO(jump, attempt->layout->survey, detour->start + 1, detour->end)
+	{
+		if (!redirect_branch(attempt, jump->source, REWRITE_TO_COPY))
+			return false;
+	}
+	struct instruction instruction;
+	for (uint32_t at = routine->offset;
+	     at < routine->offset + routine->size && routine_decode(routine, at, &instruction);
+	     at += instruction.size) {
+		uint32_t target = instruction_target(&instruction, at);
+		if (instruction.relative_size && target > detour->start && target < detour->end &&
+		    !redirect_branch(attempt, at, REWRITE_TO_COPY))
+			return false;
+	}
+	return true;
+}
+
+static bool detour_from(struct layout *layout, const struct routine *routine, uint32_t start, unsigned size)
+{
+	struct detour detour = { .start = start, .is_branch_target = true };
+	if (cover(layout, routine, start, start + size, &detour.end) != ENTRY_PATCHED)
+		return false;
+	struct attempt attempt = { .layout = layout, .first_detour = layout->detours->len };
+	layout_add_detour(layout, detour);
+	bool succeeded = redirect_jumps_into(&attempt, routine, &detour);
+	uint32_t island = succeeded && size < JUMP_SIZE ? find_island(layout, routine, start) : 0;
+	g_array_index(layout->detours, struct detour, attempt.first_detour).island = island;
+	return attempt_finish(&attempt, succeeded && (island || size == JUMP_SIZE));
+}
+
+// Where the only way to the no-op is through a detour, that can take it along.
+static bool extend_detour(struct layout *layout, uint32_t offset, uint32_t end)
+{
+	const struct survey *survey = layout->survey;
+	if (bitmap_get(&survey->targets, offset) || bitmap_get(&survey->pinned, offset) ||
+	    bitmap_get(&survey->called, offset))
+		return false;
+	for (guint i = 0; i < layout->detours->len; i++) {
+		struct detour *detour = &g_array_index(layout->detours, struct detour, i);
+		struct instruction last = { .flow = FLOW_STOP };
+		for (uint32_t at = detour->start;
+		     detour->end == offset && at < offset && survey_decode(survey, at, &last);)
+			at += last.size;
+		if (last.flow == FLOW_NEXT || last.flow == FLOW_BRANCH) {
+			bitmap_fill(&layout->claimed, offset, end, true);
+			detour->end = end;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool layout_move_nop(struct layout *layout, uint32_t offset, unsigned size)
+{
+	if (size >= JUMP_SIZE) {
+		layout_add_detour(layout, (struct detour){ .start = offset, .end = offset + size });
+		return true;
+	}
+	const struct routine *routine = survey_routine_at(layout->survey, offset);
+	if (!routine || (routine->flags & ROUTINE_UNDECODABLE))
+		return false;
+	return extend_detour(layout, offset, offset + size) ||
+	       detour_around(layout, routine, offset, JUMP_SIZE) ||
+	       detour_from(layout, routine, offset, JUMP_SIZE) ||
+	       detour_from(layout, routine, offset, SHORT_JUMP_SIZE);
 }

@@ -23,8 +23,16 @@ static inline void read_vector_register(unsigned number, struct float_register *
 		STORE(4)
 		STORE(5)
 		STORE(6)
-	default:
 		STORE(7)
+		STORE(8)
+		STORE(9)
+		STORE(10)
+		STORE(11)
+		STORE(12)
+		STORE(13)
+		STORE(14)
+	default:
+		STORE(15)
 	}
 #undef STORE
 }

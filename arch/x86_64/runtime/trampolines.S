@@ -81,6 +81,47 @@ function leave_trampoline
 	ret
 end leave_trampoline
 
+// Called in the middle of a function, past its red zone. The stub has pushed %rdi and %rsi, and put the
+// recipe in %rdi and the no-op's address in %rsi. popf is slow, so the flags go through %rax.
+#define SAVED(number) 8 * (number)(%rsp)
+#define PROBE_FRAME (8 * 18)
+function probe_trampoline
+	lea -PROBE_FRAME(%rsp), %rsp
+	.cfi_adjust_cfa_offset PROBE_FRAME
+	mov %rax, SAVED(0)
+	mov %rcx, SAVED(1)
+	mov %rdx, SAVED(2)
+	mov %rbx, SAVED(3)
+	lea PROBE_FRAME + 24 + 128(%rsp), %rax
+	mov %rax, SAVED(4)
+	mov %rbp, SAVED(5)
+	mov PROBE_FRAME + 8(%rsp), %rax
+	mov %rax, SAVED(6)
+	mov PROBE_FRAME + 16(%rsp), %rax
+	mov %rax, SAVED(7)
+	.irp number, 8, 9, 10, 11, 12, 13, 14, 15
+	mov %r\number, SAVED(\number)
+	.endr
+	mov %rsi, SAVED(16)
+	lahf
+	seto %al
+	mov %eax, SAVED(17)
+	mov %rsp, %rsi
+	call hook_probe
+	mov SAVED(17), %eax
+	add $0x7f, %al
+	sahf
+	mov SAVED(0), %rax
+	mov SAVED(1), %rcx
+	mov SAVED(2), %rdx
+	.irp number, 8, 9, 10, 11
+	mov SAVED(\number), %r\number
+	.endr
+	lea PROBE_FRAME(%rsp), %rsp
+	.cfi_adjust_cfa_offset -PROBE_FRAME
+	ret
+end probe_trampoline
+
 // Called in the middle of a function, so it keeps the flags too. The value is on the stack.
 function real_return_trampoline
 	pushf

@@ -1,0 +1,32 @@
+// Writes the operands that are not known until the stubs have their place.
+#pragma once
+
+#include "plan/emitter.h"
+
+#define RED_ZONE 128
+#define EMIT(emitter, text) emit_bytes(emitter, text, sizeof(text) - 1)
+
+static inline void emit_distance_to_stub(struct emitter *emitter, uint32_t position)
+{
+	emit_number(emitter, position - (here(emitter) + 4));
+}
+
+// `trailing` bytes of the instruction are still to come.
+static inline void emit_distance_to_module(struct emitter *emitter, uint32_t offset, unsigned trailing)
+{
+	uint32_t position = here(emitter);
+	g_array_append_val(emitter->patch->module_fixups, position);
+	emit_number(emitter, offset - (position + 4 + trailing));
+}
+
+static inline void emit_distance_to_hook(struct emitter *emitter, enum hook hook)
+{
+	emit_distance_to_stub(emitter, hook * sizeof(uint64_t));
+}
+
+static inline void emit_thread_word(struct emitter *emitter, size_t member)
+{
+	uint32_t position = here(emitter);
+	g_array_append_val(emitter->patch->thread_fixups, position);
+	emit_number(emitter, member);
+}

@@ -1,0 +1,100 @@
+#include "record/events/list.h"
+
+#include "record/events/choice.h"
+#include "record/events/sites.h"
+#include "record/program.h"
+#include "utils/log.h"
+
+struct listing {
+	struct output *out;
+	struct event_choice *choice;
+	GHashTable *lines; // inlining repeats a site
+};
+
+// Takes `details`.
+static void add_line(struct listing *listing, const char *kind, const char *provider, const char *name,
+		     char *details)
+{
+	char *line = g_strchomp(g_strdup_printf("[%s] %s:%s %s", kind, provider, name, details));
+	g_free(details);
+	if (g_hash_table_add(listing->lines, line) &&
+	    (event_choice_is_empty(listing->choice) ||
+	     event_choice_matches(listing->choice, provider, name, NULL))) {
+		output_name(listing->out, line);
+		output_char(listing->out, '\n');
+	}
+}
+
+// Each tracepoint that the file defines leaves its provider and its name in this section.
+static void list_tracepoints(struct listing *listing, const struct elf_file *file)
+{
+	struct elf_range section = elf_file_section(file, "lttng_ust_tracepoints_strings");
+	g_autofree char *text = g_strndup("", section.size);
+	if (section.size)
+		memcpy(text, section.bytes, section.size);
+	const char *provider = NULL;
+	for (const char *word = text; word < text + section.size; word += strlen(word) + 1) {
+		if (*word && provider)
+			add_line(listing, "LTTng event", provider, word, g_strdup(""));
+		if (*word)
+			provider = provider ? NULL : word;
+	}
+}
+
+static void list_file(struct listing *listing, const struct elf_file *file)
+{
+	g_autoptr(GArray) sites = event_sites_read(file);
+	for (guint i = 0; i < sites->len; i++) {
+		const struct event_site *site = &g_array_index(sites, struct event_site, i);
+		if (site->kind == SITE_SDT)
+			add_line(listing, "SDT event", site->provider, site->name, g_strdup(site->text));
+		else if (site->kind == SITE_MARKER)
+			add_line(listing, "marker", site->provider, site->name,
+				 g_strdup_printf("\"%s\" %s:%u", site->text, site->file, site->line));
+	}
+	list_tracepoints(listing, file);
+}
+
+// The program's loader finds them, without running any of their code.
+static void list_libraries(struct listing *listing, const struct elf_facts *program)
+{
+	const char *command[] = { program->interpreter, "--list", program->path, NULL };
+	g_autofree char *text = NULL;
+	if (!program->interpreter ||
+	    !g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_DEFAULT, NULL, NULL, &text, NULL, NULL, NULL))
+		return;
+	// A line is "NAME => PATH (ADDRESS)" or "PATH (ADDRESS)".
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		char *arrow = strstr(line, " => "), *address = g_strrstr(line, " (0x");
+		if (!address || address < arrow)
+			continue;
+		*address = '\0';
+		const char *path = arrow ? arrow + strlen(" => ") : g_strchug(line);
+		scoped(elf_file) library = NULL;
+		scoped(error) err = strchr(path, '/') ? elf_file_open(path, path, &library) : NULL;
+		if (library)
+			list_file(listing, library);
+	}
+}
+
+struct error *events_list(const struct job *job, struct output *out)
+{
+	g_autofree char *path = g_file_test(job->program[0], G_FILE_TEST_IS_REGULAR)
+					? g_canonicalize_filename(job->program[0], NULL)
+					: NULL;
+	scoped(event_choice) choice = NULL;
+	scoped(elf_file) file = NULL;
+	struct error *err = event_choice_create(job->options->events, job->filter.syntax, &choice);
+	if (err || (!path && (err = program_find(job->program[0], &path))) ||
+	    (err = elf_file_open(path, path, &file)))
+		return err;
+
+	g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct listing listing = { out, choice, lines };
+	list_file(&listing, file);
+	list_libraries(&listing, elf_file_facts(file));
+	event_choice_report_unmatched(choice);
+	if (!g_hash_table_size(lines))
+		log_note("%s and its libraries have no markers, SDT probes or LTTng-UST tracepoints", path);
+	return NULL;
+}

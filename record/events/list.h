@@ -1,0 +1,8 @@
+// --list-event
+#pragma once
+
+#include "record/job.h"
+#include "utils/output.h"
+
+// Prints the markers, probes and tracepoints of the program and of the libraries that it starts with.
+struct error *events_list(const struct job *job, struct output *out);
