@@ -246,6 +246,11 @@ const struct info *trace_info(const struct trace *trace)
 	return &trace->info;
 }
 
+bool trace_has_external_events(const struct trace *trace)
+{
+	return trace->external->len;
+}
+
 const char *trace_note(const struct trace *trace)
 {
 	return trace->note;

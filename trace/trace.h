@@ -90,8 +90,9 @@ const char *trace_path(const struct trace *trace);
 bool trace_is_legacy(const struct trace *trace);  // written by the original uftrace
 bool trace_is_running(const struct trace *trace); // its recorder may still add to it
 const struct info *trace_info(const struct trace *trace);
-const char *trace_note(const struct trace *trace); // note.txt, or NULL
-uint64_t trace_start_time(struct trace *trace);    // of the first event
+bool trace_has_external_events(const struct trace *trace); // only a walk in time order gives them
+const char *trace_note(const struct trace *trace);         // note.txt, or NULL
+uint64_t trace_start_time(struct trace *trace);            // of the first event
 
 // While a walk follows a running recording, these counts grow.
 uint32_t trace_task_count(const struct trace *trace);

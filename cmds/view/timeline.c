@@ -330,8 +330,9 @@ static struct error *attempt(struct timeline timeline, uint64_t *cost, uint64_t 
 {
 	static const struct slice_handlers handlers = { on_begin, on_end, on_instant };
 	scoped(walk) walk = NULL;
+	unsigned order = trace_has_external_events(timeline.export.trace) ? 0 : WALK_ANY_TASK_ORDER;
 	struct error *err = walk_create(timeline.export.trace, &timeline.export.options->filter,
-					WALK_ANY_TASK_ORDER | WALK_PROGRESS | WALK_QUIET, &walk);
+					order | WALK_PROGRESS | WALK_QUIET, &walk);
 	if (err)
 		return err;
 	g_autoptr(GPtrArray) threads = timeline.threads = g_ptr_array_new_with_free_func(thread_destroy);
