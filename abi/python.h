@@ -78,6 +78,7 @@ enum python_symbol {
 struct python_interpreter {
 	uint64_t symbols[PYTHON_SYMBOL_COUNT];
 	uint32_t first_function;
+	uint32_t evaluator; // the id of the interpreter's main loop if that is traced, or 0
 	uint32_t minor_version;
 	bool shows_nested_libraries; // -l
 	bool hides_libraries;        // --no-libcall

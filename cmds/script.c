@@ -15,10 +15,12 @@ struct error *command_script(struct options *options)
 		return error_create("name the script to run, as in: uftrace script -S count.py");
 	struct record_result recorded = { 0 };
 	struct error *err = options->script.records ? record_first(options, &recorded) : NULL;
+	scoped(trace) trace = NULL;
 	struct script script;
-	if (err || (err = script_start(options->script.path, options->arguments, false, &script)))
+	if (err || (err = trace_open(options->common.data, &options->trace, &trace)) ||
+	    (err = script_start(options->script.path, options->arguments, false, &script)))
 		return err;
-	err = script_has_stopped(&script) ? NULL : script_feed(&script, options, &options->filter, 0);
+	err = script_has_stopped(&script) ? NULL : script_feed(&script, trace, options, &options->filter, 0);
 	scoped(error) outcome = script_finish(&script, !err);
 	if (err || outcome)
 		return err ? err : g_steal_pointer(&outcome);

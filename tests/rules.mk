@@ -40,6 +40,17 @@ check-toolchains: all ## trace what each compiler and linker makes, and build wi
 	@UFTRACE=$(PROGRAM) UFTRACE_CONDA=$(BUILD)/conda \
 		scripts/unprivileged $(PYTHON) tests/run.py tests/e2e/toolchains $(TESTS)
 
+PYTHON_FOLDER = $(abspath $(BUILD))/pythons
+$(PYTHON_FOLDER)/%/bin/python3:
+	micromamba create -qy -p $(PYTHON_FOLDER)/$* -c conda-forge $(subst -3,=3,$*)
+
+NEWER_PYTHONS = $(patsubst %,$(PYTHON_FOLDER)/%/bin/python3,python-3.12 python-3.13 python-3.14)
+UNSUPPORTED_PYTHONS = $(patsubst %,$(PYTHON_FOLDER)/%/bin/python3,python-3.10 python-freethreading-3.14)
+.PHONY: check-pythons
+check-pythons: all $(NEWER_PYTHONS) $(UNSUPPORTED_PYTHONS) ## trace conda-forge's Pythons; downloads them
+	@UFTRACE=$(abspath $(PROGRAM)) UFTRACE_PYTHONS='$(NEWER_PYTHONS)' \
+		UFTRACE_UNSUPPORTED_PYTHONS='$(UNSUPPORTED_PYTHONS)' $(PYTHON) tests/run.py tests/e2e/test_python.py $(TESTS)
+
 .PHONY: check-aarch64
 check-aarch64: ## cross-build, and run the tests in an emulated AArch64 machine; downloads it
 	@scripts/setup aarch64

@@ -158,13 +158,12 @@ static void feed_events(struct feed *feed)
 		script->language->flush(script->interpreter);
 }
 
-struct error *script_feed(struct script *script, const struct options *options,
+struct error *script_feed(struct script *script, struct trace *trace, const struct options *options,
 			  const struct filter_options *filter, unsigned flags)
 {
-	scoped(trace) trace = NULL;
 	scoped(walk) walk = NULL;
-	struct error *err = trace_open(options->common.data, &options->trace, &trace);
-	if (err || (err = walk_create(trace, filter, flags, &walk)))
+	struct error *err = walk_create(trace, filter, flags, &walk);
+	if (err)
 		return err;
 	__attribute__((cleanup(feed_clear))) struct feed feed = {
 		.script = script,

@@ -32,7 +32,8 @@ static int receive_message(int socket)
 		       : MESSAGE_NONE;
 }
 
-static struct error *follow(const struct options *options, struct script *script, int socket)
+static struct error *follow(const struct options *options, const char *directory, struct script *script,
+			    int socket)
 {
 	// Ctrl-C is for the program. SIGIO ends this process when the recorder's end of the socket closes.
 	signal(SIGINT, SIG_IGN);
@@ -43,11 +44,15 @@ static struct error *follow(const struct options *options, struct script *script
 	// The recorder has applied the filters.
 	const struct filter_options filter = { .no_event = options->filter.no_event,
 					       .no_sched = options->filter.no_sched };
-	return script_feed(script, options, &filter, WALK_FOLLOW);
+	scoped(trace) trace = NULL;
+	struct error *err = trace_open(directory, &options->trace, &trace);
+	return err ? err : script_feed(script, trace, options, &filter, WALK_FOLLOW);
 }
 
 static struct error *run_script(const struct options *options, int socket)
 {
+	// The script may change the current folder.
+	g_autofree char *directory = g_canonicalize_filename(options->common.data, NULL);
 	struct script script;
 	struct error *err = script_start(options->script.path, options->arguments, true, &script);
 	if (err)
@@ -55,7 +60,7 @@ static struct error *run_script(const struct options *options, int socket)
 	if (!script_has_stopped(&script))
 		send_message(socket, MESSAGE_BEGUN);
 	bool is_recording = !script_has_stopped(&script) && receive_message(socket) == MESSAGE_BEGUN;
-	err = is_recording ? follow(options, &script, socket) : NULL;
+	err = is_recording ? follow(options, directory, &script, socket) : NULL;
 	scoped(error) outcome = script_finish(&script, is_recording && !err);
 	return err ? err : g_steal_pointer(&outcome);
 }

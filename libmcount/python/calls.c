@@ -23,10 +23,22 @@ static bool shows_library(const struct frame *top)
 	return top > root ? !hides_libraries(top) : python.shows_nested_libraries;
 }
 
+// The main loop tells of each event through a few functions, which return while the Python call goes on.
+static bool is_messenger(const struct frame *top)
+{
+	return python.evaluator && top > local.thread->fiber->frames && !frame_is_python(top) &&
+	       top->function != python.evaluator;
+}
+
 static bool visit(struct cursor *cursor, uintptr_t bound)
 {
 	GUARD_COMMITS_IN_SCOPE();
-	return recorder_is_active() && stack_visit(cursor, &(struct visit){ .bound = bound });
+	while (recorder_is_active() && stack_visit(cursor, &(struct visit){ .bound = bound })) {
+		if (likely(!is_messenger(cursor->top)))
+			return true;
+		stack_pop(cursor, OP_LEAVE);
+	}
+	return false;
 }
 
 static void enter(struct interpreted_call *call, uintptr_t entry, const void *key, uintptr_t bound)

@@ -60,6 +60,15 @@ static uint64_t look_up(const struct python *python, const struct process_files 
 	return 0;
 }
 
+static uint32_t traced_evaluator(const struct module *module)
+{
+	uint64_t address = elf_file_export_address(module->file, "_PyEval_EvalFrameDefault");
+	const struct module_function *function = module_function_at(module, address - module->facts->low);
+	return function && function->patch_status == PATCH_DONE
+		       ? module->first_function + (function - module->functions)
+		       : 0;
+}
+
 // Leaves the version at 0 for a process that is no interpreter.
 static struct error *describe_interpreter(struct python *python, const struct process_files *files,
 					  struct python_interpreter *interpreter)
@@ -82,6 +91,7 @@ static struct error *describe_interpreter(struct python *python, const struct pr
 	if (!(python->functions = planner_python_functions(python->planner, module)))
 		return error_create("the recording has no room for more functions");
 	interpreter->first_function = python_first_function(python->functions);
+	interpreter->evaluator = traced_evaluator(module);
 	interpreter->shows_nested_libraries = python->job->options->nest_libcall;
 	interpreter->hides_libraries = python->job->filter.no_libcall;
 	return NULL;
