@@ -88,7 +88,7 @@ static inline __attribute__((always_inline)) char *begin_row(struct replay_print
 static inline __attribute__((always_inline)) void print_plain_line(struct replay_printer *printer,
 								   struct row row, enum line_shape shape)
 {
-	row.is_event = shape != LINE_WHOLE && function_is_off_cpu(row.function);
+	row.is_event = shape == LINE_OPENING && function_is_off_cpu(row.function);
 	struct piece line = labels_get(&printer->labels, row.function)->lines[shape];
 	output_commit(printer->out, put_piece(begin_row(printer, row, line.size), line));
 }

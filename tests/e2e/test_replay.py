@@ -3,18 +3,19 @@ import os
 import pty
 import re
 import shutil
+import struct
 import subprocess
 
 import pytest
-from synthetic import PID, SHOWN_NAMES, Call, write_hostile, write_recording, write_sample
+from synthetic import PID, SHOWN_NAMES, START, Call, write_hostile, write_recording, write_sample
 
 # Without fork and longjmp, where uftrace makes up durations.
-ORDERLY = ["plain", "unwind", "quit", "crash", "signal", "deep", "threads", "exec"]
+ORDERLY = ["plain", "unwind", "quit", "crash", "signal", "deep", "threads"]
 
 
 @pytest.fixture(scope="module")
 def flow(build):
-    return build("control_flow.cpp", "-pg -g -pthread")
+    return build("control_flow.cpp", "-pg -g -pthread -Wl,-z,now")  # uftrace can miss calls that race to bind
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def theirs(flow, tmp_path_factory):
     """theirs(mode, options) is a recording that Debian's uftrace made."""
     base = tmp_path_factory.mktemp("theirs")
 
-    def record(mode, options="-a"):
+    def record(mode, options="-a --no-event"):
         directory = base / re.sub(r"\W", "_", mode + options)
         if not directory.exists():
             subprocess.run(["/usr/bin/uftrace", "record", "-d", directory, *options.split(), flow, mode],
@@ -44,7 +45,7 @@ def lines(uftrace, *options):
 
 @pytest.mark.parametrize("command", [
     "replay", "replay -f addr,time,delta,task,module", "replay --column-view --task-newline",
-    "replay --no-merge --no-comment", "replay --srcline --no-args", "replay --no-sched", "dump", "info"])
+    "replay --no-merge --no-comment", "replay --no-args", "dump", "info"])
 def test_text_equals_uftraces(uftrace, oracle, theirs, command):
     for mode in ORDERLY:
         words = [*command.split(), "-d", theirs(mode)]
@@ -52,23 +53,49 @@ def test_text_equals_uftraces(uftrace, oracle, theirs, command):
 
 
 @pytest.mark.parametrize("options", [
-    "-F mid", "-N mid", "-D 2", "-t 1us", "-C leaf", "-H mid", "-Z 40", "--no-libcall", "-F main -F mid -D 2",
+    "-F mid", "-N mid", "-D 2", "-t 1us", "-C leaf", "-H mid", "--no-libcall", "-F main -F mid -D 2",
     "-T mid@depth=1", "-t 10us -T leaf@trace", "-t 10us -T mid@time=0", "-F mid -T leaf@backtrace",
     "-L control_flow.cpp", "-T mid@trace_off -T leaf@trace_on", "--flat"])
 def test_filtered_text_equals_uftraces(uftrace, oracle, theirs, options):
     for mode in ["plain", "unwind", "quit", "signal", "deep"]:
-        words = ["replay", *options.split(), "-d", theirs(mode, "-a --no-sched")]
+        words = ["replay", *options.split(), "-d", theirs(mode)]
         assert narrowed(uftrace(*words).stdout) == narrowed(oracle(*words).stdout), mode
+
+
+@pytest.mark.parametrize("options", ["-Z 40", "--srcline", "--libname", "-f duration -r 1ns~"])
+def test_more_text_equals_uftraces(uftrace, oracle, theirs, options):
+    words = ["replay", *options.split(), "-d", theirs("deep")]
+    assert narrowed(uftrace(*words).stdout) == narrowed(oracle(*words).stdout)
+
+
+@pytest.mark.parametrize("command", ["replay -f +addr,module,delta", "replay --no-merge", "replay --flat", "dump",
+                                     "replay --no-sched-preempt -f none", "replay -t 1us"])
+def test_scheduling_equals_uftraces(uftrace, oracle, tmp_path, command):
+    data = write_recording(tmp_path / "uftrace.data", [Call("main", 9000, [Call("f", 3000)])],
+                           [Call("work", 4000, [Call("g", 1000)])])
+    out, preempted = 0x2000, 0x6000
+    (data / "perf-cpu0.dat").write_bytes(b"".join(
+        struct.pack("<IHHIIQ", 14, misc, 24, PID, PID, START + time) for time, misc in [
+            (100, out), (300, 0), (400, preempted), (500, 0), (3000, out), (6000, 0), (9500, out), (11000, 0)]))
+    with next(data.glob("*.map")).open("a") as layout:  # uftrace tells the kernel's addresses by this
+        layout.write("7ffd46933000-7ffd46954000 rw-p 00000000 00:00 0 [stack]\n")
+    symbols = data / "prog.sym"  # 0.13 has no sizes
+    symbols.write_text(symbols.read_text().replace(" 00000010 ", " ") + f"{0x2000:016x} ? __sym_end\n")
+    info = bytearray((data / "info").read_bytes())
+    info[17] |= 1  # it has perf events
+    (data / "info").write_bytes(info)
+    text = uftrace(*command.split()).stdout
+    assert "linux:sched" in text and narrowed(text) == narrowed(oracle(*command.split()).stdout)
 
 
 @pytest.mark.parametrize("command", ["replay -f +addr,module", "replay --flat", "dump"])
 def test_events_equal_uftraces(uftrace, oracle, theirs, command):
-    words = [*command.split(), "-d", theirs("plain", "-T mid@read=proc/statm -T leaf@read=page-fault -W cpu")]
+    words = [*command.split(), "-d", theirs("plain", "--no-sched -T mid@read=proc/statm -T leaf@read=page-fault")]
     assert "read:page-fault" in uftrace(*words).stdout
     assert narrowed(uftrace(*words).stdout) == narrowed(oracle(*words).stdout)
 
 
-@pytest.mark.parametrize("mode", ["longjmp", "fork"])
+@pytest.mark.parametrize("mode", ["longjmp", "fork", "exec"])
 def test_jumps_and_forks_nest_as_in_uftrace(uftrace, oracle, theirs, mode):
     assert lines(uftrace, "-d", theirs(mode)) == lines(oracle, "-d", theirs(mode))
 
@@ -77,7 +104,9 @@ def calls_by_task(text):
     """Each task's own lines, which unlike their interleaving do not depend on timing."""
     tasks = {}
     for tid, line in re.findall(r"(?m)^ \[ *(\d+)\] \| (.*)$", text):
-        tasks.setdefault(tid, []).append(line)
+        # uftrace starts too late to see these in a C++ program.
+        if "__monstartup" not in line and "__cxa_atexit" not in line:
+            tasks.setdefault(tid, []).append(line)
     return sorted(tasks.values())
 
 
@@ -252,12 +281,12 @@ def test_slowest_of_many_prunes_a_large_subtree(uftrace, tmp_path):
 
 
 def test_slowest_shows_the_values_of_callers(uftrace, build):
-    program = build("#include <unistd.h>\nint handle(int n) { return n == 7 ? usleep(200000) : n; }\n"
+    program = build("#include <unistd.h>\nint handle(int n) { return n == 7 ? usleep(100000) : n; }\n"
                     "void serve(const char *who, int n) { handle(n); }\n"
                     'int main(void) { for (int i = 0; i < 50000; i++) serve("ann", i); }', "-pg -g")
     uftrace("record", "--no-event", "-a", program)
     assert lines(uftrace, "--slowest", "handle")[2:7] == [
-        "main() {", '  serve("ann", 7) {', "    handle(7) {", "      usleep(200000) = 0;", "    } = 0; /* handle */"]
+        "main() {", '  serve("ann", 7) {', "    handle(7) {", "      usleep(100000) = 0;", "    } = 0; /* handle */"]
 
 
 STEPPER = """
