@@ -144,7 +144,7 @@ static inline unsigned filter_enter(const struct filter_settings *settings, cons
 	return VERDICT_FIRE | VERDICT_SHOW;
 }
 
-// The -t that applies to a call and its callees, given its caller's.
+// The -t that applies to a shown call and its callees, given its caller's.
 static inline uint64_t filter_threshold(const struct filter_rule *rule, uint64_t inherited)
 {
 	return rule->flags & RULE_TIME ? rule->threshold : inherited;

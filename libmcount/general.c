@@ -138,7 +138,7 @@ static unsigned judge(const struct frame *top, struct call *call)
 		frame->flags |= FRAME_HIDDEN;
 	else if (local.thread->is_paused)
 		frame->flags |= FRAME_UNSEEN;
-	else if (call->site->retval_steps && (call->registers || call->interpreted))
+	if ((verdict & VERDICT_SHOW) && call->site->retval_steps && (call->registers || call->interpreted))
 		frame->flags |= FRAME_RETVAL;
 	if ((verdict & VERDICT_FIRE) && (call->site->rule.flags & RULE_RECOVER) && call->registers)
 		frame->flags |= FRAME_RECOVERS;

@@ -52,9 +52,10 @@ bool rules_need_source_files(const struct rules *rules);
 uint32_t rules_possible_flags(const struct rules *rules);
 bool rules_have_conditions(const struct rules *rules);
 
-// These two depend on the functions judged so far: a filter that has matched nothing is void.
+// These depend on the functions judged so far: a filter that has matched nothing is void.
 struct filter_settings rules_settings(const struct rules *rules); // opt_in: a -F has matched
 bool rules_callers_only(const struct rules *rules);               // a -C has matched
+bool rules_matched_location(const struct rules *rules);           // a -L has matched
 // For functions that are known only once they run: every -F and -C counts as having matched.
 void rules_expect_matches(struct rules *rules);
 

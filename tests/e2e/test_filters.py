@@ -126,11 +126,18 @@ def random_options(rng):
     return [word for choice in rng.sample(choices, rng.randint(1, 3)) for word in choice]
 
 
+def for_recording(options):
+    """-H is for reading only."""
+    return re.sub(r"-H (\S+)", r"-T \1@hide", " ".join(map(str, options))).split()
+
+
 def calls_by_thread(uftrace, *options):
+    """Without the thread calls: which of them another thread's trigger interrupts is a race."""
     text = uftrace("replay", "-f", "tid", "--no-merge", *options).stdout
     threads = {}
     for tid, line in re.findall(r"(?m)^ \[ *(\d+)\] \| (.*)$", text):
-        threads.setdefault(tid, []).append(line)
+        if "pthread_" not in line:
+            threads.setdefault(tid, []).append(line)
     return sorted(threads.values())
 
 
@@ -147,9 +154,8 @@ def test_filtering_while_recording_equals_filtering_afterwards(uftrace, build, s
         options = random_options(rng)
         if not has_values and any("if:" in str(word) for word in options):
             continue
-        uftrace("record", *common, *options, program)
-        hidden = [word for pair in zip(options, options[1:]) if pair[0] == "-H" for word in pair]
-        assert calls_by_thread(uftrace, "-t", "0", *hidden) == calls_by_thread(uftrace, "-d", "all", *options), options
+        uftrace("record", *common, *for_recording(options), program)
+        assert calls_by_thread(uftrace) == calls_by_thread(uftrace, "-d", "all", *options), options
 
 
 def test_time_filter_while_recording(uftrace, build):

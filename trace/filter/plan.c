@@ -42,6 +42,10 @@ void filter_plan_extend(struct filter_plan *plan)
 			rules_judge(plan->rules, &facts, &plan->table[id], &extras);
 		}
 		plan->colors[id] = extras.color;
+	}
+	for (uint32_t id = plan->table_size; id < count; id++) {
+		if (!rules_matched_location(plan->rules))
+			plan->table[id].flags &= ~RULE_OUTSIDE;
 		plan->stoppers[id] = stoppers_of(plan, &plan->table[id]);
 	}
 	plan->table_size = count;
@@ -73,7 +77,8 @@ struct error *filter_plan_create(struct trace *trace, const struct filter_option
 	*plan = (struct filter_plan){ .trace = trace,
 				      .options = *options,
 				      .toggles = g_array_new(false, false, sizeof(struct toggle)),
-.open_calls = g_array_new(false, false, sizeof(struct unfinished_call)) };
+				      .open_calls =
+					      g_array_new(false, false, sizeof(struct unfinished_call)) };
 	options = &plan->options;
 	if (options->was_recorded) {
 		plan->options.threshold = plan->options.depth = plan->options.min_size = 0;
@@ -170,7 +175,8 @@ uint64_t filter_plan_seek_time(const struct filter_plan *plan)
 	return filter_plan_has_toggles(plan) || rules_have_conditions(plan->rules) ? 0 : plan->range.from;
 }
 
-void filter_plan_add_open_call(struct filter_plan *plan, const struct task *task, uint32_t depth, uint32_t function)
+void filter_plan_add_open_call(struct filter_plan *plan, const struct task *task, uint32_t depth,
+			       uint32_t function)
 {
 	struct unfinished_call call = { &task->public, depth, function };
 	if (!plan->collects_toggles && !function_is_off_cpu(function))

@@ -12,7 +12,7 @@
 struct rules {
 	enum demangle_mode mode;
 	struct filter_settings settings;
-	bool no_libcall, has_threshold, callers_only, was_recorded;
+	bool no_libcall, has_threshold, callers_only, matched_location, was_recorded;
 	GPtrArray *items;     // in the order in which they apply
 	GPtrArray *locations; // -L
 	GPtrArray *value_items[SIDE_COUNT];
@@ -170,7 +170,7 @@ static bool is_outside(struct rules *rules, const char *source_file)
 		struct item *item = rules->locations->pdata[i];
 		keeps_some |= item->rule.flags == RULE_FILTER;
 		if (item_matches_location(item, source_file)) {
-			item->has_matched = true;
+			rules->matched_location = item->has_matched = true;
 			match = item;
 		}
 	}
@@ -182,14 +182,16 @@ void rules_judge(struct rules *rules, const struct function_facts *facts, struct
 {
 	struct rule_extras found = { 0 };
 	*rule = (struct filter_rule){ .function_size = facts->size };
-	for (uint32_t i = 0; i < rules->items->len; i++) {
+	// Recording does not hook these at all, so nothing can fire on them.
+	bool is_omitted = rules->no_libcall && facts->is_plt;
+	for (uint32_t i = 0; i < rules->items->len && !is_omitted; i++) {
 		struct item *item = rules->items->pdata[i];
 		if (item_matches(item, facts)) {
 			item->has_matched = true;
 			apply_item(item, rule, &found);
 		}
 	}
-	if (rules->no_libcall && facts->is_plt)
+	if (is_omitted)
 		rule->flags |= RULE_HIDE;
 	if (is_outside(rules, facts->source_file))
 		rule->flags |= RULE_OUTSIDE;
@@ -249,6 +251,11 @@ bool rules_callers_only(const struct rules *rules)
 	return rules->callers_only;
 }
 
+bool rules_matched_location(const struct rules *rules)
+{
+	return rules->matched_location;
+}
+
 const GPtrArray *rules_argument_items(const struct rules *rules)
 {
 	return rules->value_items[SIDE_ARGUMENTS];
@@ -288,7 +295,8 @@ static void offer(const GPtrArray *items, const char *name)
 void rules_offer(struct rules *rules, const struct function_facts *facts)
 {
 	offer(rules->items, facts->name);
-	offer(rules->locations, facts->source_file);
+	const char *slash = facts->source_file ? strrchr(facts->source_file, '/') : NULL;
+	offer(rules->locations, slash ? slash + 1 : facts->source_file);
 }
 
 void rules_report_unmatched(struct rules *rules)

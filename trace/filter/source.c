@@ -76,7 +76,9 @@ static void reveal_frames(struct filter_source *filter, uint64_t now, bool is_ra
 		frame->mark = queue_end(filter);
 		frame->hidden = frame->covered = 0;
 		frame->start = is_range_start ? now : frame->start;
-		filter->kept_depth = keeps_every_duration(filter, frame) ? i : MIN(filter->kept_depth, i - 1);
+		filter->kept_depth = !is_range_start || keeps_every_duration(filter, frame)
+					     ? i
+					     : MIN(filter->kept_depth, i - 1);
 		steps_add_enter(&filter->queue,
 				is_range_start ? now : CLAMP(frame->start, filter->hidden_since, now),
 				frame->function, flags);
@@ -88,8 +90,11 @@ static void update_visibility(struct filter_source *filter, uint64_t now)
 	const struct time_range *range = &filter->plan->range;
 	bool was_visible = filter->is_visible;
 	filter->is_visible = filter->is_on && now >= range->from;
-	if (was_visible && !filter->is_visible)
+	// As when recording, calls that are open at a switch are kept: part of them is out of sight.
+	if (was_visible && !filter->is_visible) {
 		filter->hidden_since = now;
+		filter->kept_depth = filter->depth;
+	}
 	if (was_visible || !filter->is_visible)
 		return;
 
@@ -169,7 +174,7 @@ judge_entry(struct filter_source *filter, const struct filter_rule *rule, uint32
 	uint64_t threshold = frame[-1].threshold;
 	*frame =
 		(struct filter_frame){ .start = start,
-				       .threshold = verdict & VERDICT_FIRE ? filter_threshold(rule, threshold)
+				       .threshold = verdict & VERDICT_SHOW ? filter_threshold(rule, threshold)
 									   : threshold,
 				       .state = state,
 				       .function = function,
