@@ -1,5 +1,12 @@
 #include "cmds/commands.h"
 
+#include "utils/feature.h"
+
+static struct error *run_tui(struct options *options)
+{
+	return HAVE_TUI ? command_tui(options) : feature_left_out("tui", "tui");
+}
+
 // In the order of --help.
 const struct command commands[] = {
 	{ "record", CMD_RECORD, command_record, "Run a program and save its calls", ARGUMENTS_PROGRAM,
@@ -9,6 +16,8 @@ const struct command commands[] = {
 	{ "report", CMD_REPORT, command_report, "Show the time and calls of each function", ARGUMENTS_NONE,
 	  NULL },
 	{ "graph", CMD_GRAPH, command_graph, "Show the calls merged into a tree", ARGUMENTS_ONE, "[FUNC]" },
+	{ "tui", CMD_TUI, run_tui, "Browse the graph, the report and the calls in the terminal",
+	  ARGUMENTS_NONE, NULL },
 	{ "view", CMD_VIEW, command_view, "Write a page with a timeline, flame graph and table, and open it",
 	  ARGUMENTS_NONE, NULL },
 	{ "info", CMD_INFO, command_info, "Describe the recording, the program and the machine",

@@ -52,5 +52,6 @@ struct error *command_graph(struct options *options);
 struct error *command_info(struct options *options);
 struct error *command_dump(struct options *options);
 struct error *command_view(struct options *options);
+struct error *command_tui(struct options *options);
 struct error *command_recv(struct options *options);
 struct error *command_script(struct options *options);

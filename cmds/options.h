@@ -92,6 +92,7 @@ struct export_options {
 
 struct view_options {
 	uint32_t max_calls; // 0 for the default
+	bool opens_report;
 };
 
 struct script_options {

@@ -11,6 +11,11 @@ static const struct option_def rows[] = {
 	  .min = 1,
 	  .max = 20000000,
 	  .help = "Reduce the timeline if it has more calls than this (1000000; with -r, 5000000)" },
+	{ .name = "report",
+	  .commands = CMD_TUI,
+	  .type = &option_flag,
+	  .offset = FIELD(opens_report),
+	  .help = "Open on the report, not the graph" },
 };
 
 DEFINE_OPTION_GROUP(view, "Viewing", rows);
