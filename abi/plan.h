@@ -33,6 +33,7 @@ enum site_flag {
 	SITE_GENERAL = 1 << 0,
 	SITE_KEEPS_RETURN = 1 << 1, // its return address must stay real, so its exit is inferred
 	SITE_UNTRACED = 1 << 2,     // makes no event and no frame
+	SITE_HOOKED = 1 << 3,
 };
 
 // One for each symbol of the module, in address order.
@@ -54,6 +55,24 @@ struct edit {
 				// module
 	uint8_t code[EDIT_MAX_SIZE];
 	uint8_t original[EDIT_MAX_SIZE];
+};
+
+// An instruction at `offset` has its copy at `stub`. A stopped thread can go from either to the other.
+struct move {
+	uint32_t offset;
+	uint32_t stub;
+};
+
+// A thread that stands at `offset` has only jumped there from `entry`.
+struct island {
+	uint32_t offset;
+	uint32_t entry;
+};
+
+// The stub at `stub` can be switched to counting its function's calls.
+struct counter_stub {
+	uint32_t function;
+	uint32_t stub;
 };
 
 struct plan_range {
@@ -79,6 +98,9 @@ struct plan {
 	struct plan_array module_fixups; // uint32_t: where in the stubs to add the module's distance
 	struct plan_array thread_fixups; // uint32_t: where to add the offset of struct stub_thread_data
 	struct plan_array edits;
+	struct plan_array moves;
+	struct plan_array islands;
+	struct plan_array counter_stubs;
 };
 
 // The thread-local words that stubs read.
@@ -87,6 +109,7 @@ struct stub_thread_data {
 	uint64_t muted_below;
 	uint64_t floor;
 	uint64_t *const *counters; // of branches, by block. The table and each block may be NULL
+	struct ring *const *ring; // holds NULL before the thread's first call, and after a fork
 };
 
 static inline const void *plan_items(const struct plan *plan, struct plan_array array)

@@ -25,6 +25,9 @@
 // As a limit: the thread is to look at its settings again before its next event.
 #define RING_ATTENTION (-1)
 
+// For functions that are only counted.
+#define MAX_COUNTERS 4096
+
 struct ring {
 	uint64_t state;
 	int32_t limit; // the fast hooks write below it
@@ -32,7 +35,8 @@ struct ring {
 	uint32_t slot;              // its index in session.rings
 	_Alignas(64) uint32_t tail; // the recorder's position; a futex
 	uint32_t is_waiting;        // the thread sleeps on `tail`
-	_Alignas(64) uint64_t words[];
+	_Alignas(64) uint64_t counters[MAX_COUNTERS];
+	uint64_t words[];
 };
 
 // Part of a commit.

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #include "abi/filter.h"
+#include "abi/ring.h"
+#include "abi/takeover.h"
 
 #define SESSION_MAGIC 0x3130737466755f21ULL
 // The segment's id. The recorder adds this and LD_PRELOAD, in this order, last in the environment.
@@ -68,6 +70,7 @@ enum request_kind {
 	REQUEST_COUNTERS,    // `argument` is ring * MAX_COUNTER_BLOCKS + block. Result: as for a plan
 	REQUEST_EXEC_FAILED, // that exec returned
 	REQUEST_PYTHON,      // see abi/python.h
+	REQUEST_COMMAND,     // from another uftrace: see record/live/command.h
 };
 
 struct request {
@@ -97,7 +100,6 @@ struct session_settings {
 	uint32_t max_depth;
 	int32_t clock_id;
 	uint8_t clock_source;
-	bool starts_off;
 	bool traces_python;
 	uint8_t signal_actions[MAX_SIGNAL + 1];
 	char library_path[1024];
@@ -113,6 +115,11 @@ struct session {
 	uint32_t generation;
 	struct filter_settings filter;
 	uint32_t is_finished;
+	uint32_t
+		trace_switch; // odd for on. It grows with each switch, which overrides the triggers' last one
+	bool ignores_explicit_hooks; // those of -finstrument-functions
+	uint32_t throttled_count;
+	uint32_t throttled[MAX_COUNTERS]; // the function that each of a ring's counters is for
 
 	_Alignas(64) uint64_t coarse_time;
 
@@ -121,10 +128,19 @@ struct session {
 	uint32_t ring_count; // no slot from here on has been used
 	uint64_t allocated;  // bytes of the segment that are taken
 	uint64_t losses[LOSS_COUNT];
+	struct hook_cost {
+		uint64_t calls;
+		uint64_t ticks;
+		uint64_t ticks_inside; // from an entry's time stamp to its exit's
+	} hook_cost;
 
 	uint32_t request_states[MAX_REQUESTS]; // futexes
 	struct request requests[MAX_REQUESTS];
 	struct ring_slot rings[MAX_RINGS];
+
+	bool open_calls_are_all; // the frames that the thread has are out of date
+	uint32_t open_call_count;
+	struct open_call open_calls[MAX_OPEN_CALLS]; // innermost first
 };
 
 // Takes whole pages from the segment, for good. Gives their offset, or 0 if it is full.

@@ -11,6 +11,10 @@ static struct error *run_tui(struct options *options)
 const struct command commands[] = {
 	{ "record", CMD_RECORD, command_record, "Run a program and save its calls", ARGUMENTS_PROGRAM,
 	  "PROGRAM [ARG...]" },
+	{ "live", CMD_LIVE, command_live, "Run a program and show its calls (the default)", ARGUMENTS_PROGRAM,
+	  "PROGRAM [ARG...]" },
+	{ "attach", CMD_ATTACH, command_attach, "Save the calls of a process that is running already", ARGUMENTS_ONE, "PID" },
+	{ "snapshot", CMD_SNAPSHOT, command_snapshot, "Save what a --ring recording holds now", ARGUMENTS_ONE, "PID" },
 	{ "replay", CMD_REPLAY, command_replay, "Show the calls in the order they happened", ARGUMENTS_NONE,
 	  NULL },
 	{ "report", CMD_REPORT, command_report, "Show the time and calls of each function", ARGUMENTS_NONE,

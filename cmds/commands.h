@@ -16,11 +16,14 @@ enum command_bit {
 	CMD_VIEW = 1 << 9,
 	CMD_RECV = 1 << 10,
 	CMD_TOP = 1 << 11,
+	CMD_ATTACH = 1 << 12,
+	CMD_SNAPSHOT = 1 << 13,
 
-	CMD_RECORDING = CMD_RECORD | CMD_LIVE | CMD_TOP,
+	CMD_LAUNCHING = CMD_RECORD | CMD_LIVE | CMD_TOP,
+	CMD_RECORDING = CMD_LAUNCHING | CMD_ATTACH,
 	CMD_ANALYSIS =
 		CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_DUMP | CMD_SCRIPT | CMD_TUI | CMD_VIEW,
-	CMD_ALL = CMD_RECORDING | CMD_ANALYSIS | CMD_INFO | CMD_RECV,
+	CMD_ALL = CMD_RECORDING | CMD_ANALYSIS | CMD_INFO | CMD_RECV | CMD_SNAPSHOT,
 };
 
 enum command_arguments {
@@ -46,6 +49,8 @@ const struct command *command_find(const char *name); // NULL if there is none
 
 struct error *command_record(struct options *options);
 struct error *command_live(struct options *options);
+struct error *command_attach(struct options *options);
+struct error *command_snapshot(struct options *options);
 struct error *command_replay(struct options *options);
 struct error *command_report(struct options *options);
 struct error *command_graph(struct options *options);

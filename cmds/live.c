@@ -12,6 +12,8 @@ struct error *command_live(struct options *options)
 {
 	if (options->record.lists_events)
 		return command_record(options);
+	if (options->record.pid)
+		return change_recording(options);
 	__attribute__((cleanup(temporary_recording_remove))) char *temporary = NULL;
 	struct job job;
 	struct error *err = record_job_from(options, &job);

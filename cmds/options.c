@@ -254,7 +254,7 @@ static struct error *read_all_sources(struct options *options)
 		return err;
 	note_unused(options, typed->uses);
 	if ((err = check_arguments(options)) || common->help ||
-	    command_bit(options) & (CMD_RECORDING | CMD_RECV))
+	    command_bit(options) & (CMD_RECORDING | CMD_RECV | CMD_SNAPSHOT))
 		return err;
 	if (!options_given(options, "data"))
 		find_data_directory(common);

@@ -9,7 +9,8 @@ struct error *record_job_from(const struct options *options, struct job *job)
 {
 	*job = (struct job){ .directory = options->common.data,
 			     .program = options->arguments,
-			     .command_line = options->argv,
+			     .pid = options->record.pid,
+.command_line = options->argv,
 			     .options = &options->record,
 			     .filter = options->filter,
 			     .values = &options->values,
@@ -20,6 +21,8 @@ struct error *record_job_from(const struct options *options, struct job *job)
 	// Under `live` the options serve the replay as well.
 	job->filter.was_recorded = false;
 	job->filter.hidden = NULL;
+	if (job->pid)
+		return job->program[0] ? error_create("name either a program or -p PID, not both") : NULL;
 	if (!job->program[0])
 		return error_create("name the program to trace, as in: uftrace %s ./a.out",
 				    options->command->name);

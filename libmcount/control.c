@@ -1,6 +1,7 @@
 #include "libmcount/control.h"
 
 #include "libmcount/fiber.h"
+#include "libmcount/modules.h"
 #include "libmcount/ring.h"
 
 #define KERNEL_SA_RESTORER 0x04000000
@@ -15,6 +16,8 @@ struct kernel_sigaction {
 void signal_return(void);
 
 static bool is_on;
+static uint32_t seen_switch;
+static struct kernel_sigaction original_actions[MAX_SIGNAL + 1];
 
 bool control_is_on(void)
 {
@@ -49,10 +52,20 @@ void control_start(void)
 	const struct kernel_sigaction action = { .handler = on_signal,
 						 .flags = SA_RESTART | KERNEL_SA_RESTORER,
 						 .restorer = signal_return };
-	is_on = !settings->starts_off;
+	seen_switch = recorder.session->trace_switch;
+	is_on = seen_switch & 1;
 	for (int number = 1; number <= MAX_SIGNAL; number++)
 		if (settings->signal_actions[number] != SIGNAL_NONE)
-			system_call(SYS_rt_sigaction, number, &action, NULL, sizeof(action.mask));
+			system_call(SYS_rt_sigaction, number, &action, &original_actions[number],
+				    sizeof(action.mask));
+}
+
+void control_stop(void)
+{
+	for (int number = 1; number <= MAX_SIGNAL; number++)
+		if (recorder.session->settings.signal_actions[number] != SIGNAL_NONE)
+			system_call(SYS_rt_sigaction, number, &original_actions[number], NULL,
+				    sizeof(uint64_t));
 }
 
 void control_follow(void)
@@ -68,6 +81,12 @@ void control_follow(void)
 		fiber_refilter();
 	}
 
+	modules_follow_throttling();
+	uint32_t last_switch = __atomic_load_n(&session->trace_switch, __ATOMIC_SEQ_CST);
+	if (last_switch != __atomic_load_n(&seen_switch, __ATOMIC_SEQ_CST)) {
+		__atomic_store_n(&is_on, last_switch & 1, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&seen_switch, last_switch, __ATOMIC_SEQ_CST);
+	}
 	bool pauses = !control_is_on();
 	if (pauses == thread->is_paused)
 		return;

@@ -4,6 +4,7 @@
 #include "libmcount/thread.h"
 
 void control_start(void);
+void control_stop(void);
 bool control_is_on(void);
 // For all threads of this process. Safe in a signal handler.
 void control_switch(bool on);

@@ -100,6 +100,13 @@ void fiber_destroy(struct fiber *fiber)
 	memory_free(fiber, sizeof(*fiber));
 }
 
+void fibers_forget_suspended(void)
+{
+	for (size_t i = table_count; i-- > 0;)
+		if (!table[i]->is_running)
+			fiber_destroy(table[i]);
+}
+
 unsigned fiber_neighbours(uintptr_t address, struct fiber **ret)
 {
 	unsigned count = 0;

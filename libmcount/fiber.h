@@ -28,6 +28,7 @@ static inline void frame_set_filter(struct frame *frame, struct filter_state sta
 // These need the lock as well.
 struct fiber *fiber_create(void);
 void fiber_destroy(struct fiber *fiber);
+void fibers_forget_suspended(void);
 // The suspended fibers whose tops are nearest to an address. Gives their number.
 #define FIBER_NEIGHBOURS 4
 unsigned fiber_neighbours(uintptr_t address, struct fiber **ret);

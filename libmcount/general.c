@@ -22,6 +22,7 @@ struct call {
 	uintptr_t caller;
 	uintptr_t thunk;
 	bool is_tail_call;
+	bool is_adopted; // it began unseen
 };
 
 enum outcome {
@@ -136,13 +137,13 @@ static unsigned judge(const struct frame *top, struct call *call)
 	frame->flags = holds ? 0 : FRAME_UNMATCHED;
 	if (!(verdict & VERDICT_SHOW))
 		frame->flags |= FRAME_HIDDEN;
-	else if (local.thread->is_paused)
+	else if (local.thread->is_paused || call->is_adopted)
 		frame->flags |= FRAME_UNSEEN;
 	if ((verdict & VERDICT_SHOW) && call->site->retval_steps && (call->registers || call->interpreted))
 		frame->flags |= FRAME_RETVAL;
 	if ((verdict & VERDICT_FIRE) && (call->site->rule.flags & RULE_RECOVER) && call->registers)
 		frame->flags |= FRAME_RECOVERS;
-	return verdict;
+	return call->is_adopted ? 0 : verdict;
 }
 
 static void choose_return(const struct frame *top, struct call *call)
@@ -234,6 +235,20 @@ uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers
 	return call.thunk;
 }
 
+void hook_adopt(uint32_t function, uintptr_t slot)
+{
+	uintptr_t *return_address = saved_return_address(slot);
+	struct call call = { .site = site_of(function),
+			     .frame = { .slot = slot, .function = function },
+			     .caller = real_return_address(*return_address),
+			     .is_adopted = true };
+	if ((call.site->flags & (SITE_HOOKED | SITE_KEEPS_RETURN)) != SITE_HOOKED)
+		return;
+	uintptr_t thunk = thunk_find_or_create(call.caller);
+	if (thunk && enter(&call, slot + 1))
+		*return_address = thunk + THUNK_CALL_SIZE;
+}
+
 void hook_leave_general(struct hook_registers *registers)
 {
 	if (!recorder_is_active())
@@ -256,6 +271,8 @@ void hook_leave_general(struct hook_registers *registers)
 
 void hook_explicit_enter_general(uintptr_t address, uintptr_t slot, uintptr_t caller)
 {
+	if (recorder.session && recorder.session->ignores_explicit_hooks)
+		return;
 	uint32_t function = recorder_is_active() ? function_resolve(address) : 0;
 	if (!function) {
 		recorder_count_loss(LOSS_UNKNOWN_FUNCTION);
@@ -280,7 +297,9 @@ static const struct frame *find_explicit_frame(const struct frame *top, uint32_t
 
 void hook_explicit_leave_general(uintptr_t address, uintptr_t slot, bool is_tail_call)
 {
-	uint32_t function = recorder_is_active() ? function_resolve(address) : 0;
+	uint32_t function = recorder_is_active() && !recorder.session->ignores_explicit_hooks
+				    ? function_resolve(address)
+				    : 0;
 	if (!function || (site_of(function)->flags & SITE_UNTRACED))
 		return;
 	GUARD_COMMITS_IN_SCOPE();

@@ -15,6 +15,7 @@
 #include "libmcount/modules.h"
 #include "libmcount/thread.h"
 #include "libmcount/thunks.h"
+#include "runtime/counter_stub.h"
 
 // Of frame.identity. Building that word from its members in memory would stall the processor.
 #define TAIL_CALLS_SHIFT (8 * (offsetof(struct frame, tail_calls) - offsetof(struct frame, identity)))
@@ -96,7 +97,11 @@ void __cyg_profile_func_enter(void *address, void *caller)
 		    cursor.top->function != entry && !(cursor.top->flags & FRAME_NO_THUNK))
 			return;
 	}
-	hook_explicit_enter_general((uintptr_t)address, slot, (uintptr_t)caller);
+	struct ring *ring = *local.stubs.ring;
+	if ((entry & FUNCTION_IS_COUNTED) && ring)
+		counter_add(&ring->counters[entry >> FUNCTION_COUNTER_SHIFT]);
+	else
+		hook_explicit_enter_general((uintptr_t)address, slot, (uintptr_t)caller);
 }
 
 void __cyg_profile_func_exit(void *address, void *caller)
@@ -107,10 +112,14 @@ void __cyg_profile_func_exit(void *address, void *caller)
 	struct cursor cursor;
 	if (likely(cursor_load_fast(&cursor))) {
 		const struct frame *top = cursor.top;
-		bool is_top = top->function == function_find((uintptr_t)address) && (top->slot & 1);
+		uintptr_t entry = function_find((uintptr_t)address);
+		bool is_top = top->function == (entry & EVENT_CODE_MASK) && (top->slot & 1);
 		bool is_here = is_tail_call ? top->slot <= slot && is_top && slot < top[-1].slot
 					    : top->slot == slot + 1;
 		if (likely(is_top && is_here && !top->flags && pop(&cursor, clock_fast_stamp())))
+			return;
+		if (!(is_top && is_here) && (entry & FUNCTION_IS_COUNTED) &&
+		    slot + !is_tail_call <= top->slot)
 			return;
 		if (!is_top && !top->filter.depth_left && slot + !is_tail_call < top->slot &&
 		    slot >= local.stubs.floor)

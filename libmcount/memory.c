@@ -62,6 +62,11 @@ void *memory_allocate_fork_cell(void)
 	return next_cell ? next_cell++ : NULL;
 }
 
+bool lock_is_free(void)
+{
+	return !wiped || wiped->lock == LOCK_FREE;
+}
+
 void lock_take(void)
 {
 	uint32_t expected = LOCK_FREE;

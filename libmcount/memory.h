@@ -5,6 +5,7 @@
 
 // Needs signals blocked. A forked child finds the lock free.
 void lock_take(void);
+bool lock_is_free(void);
 void lock_drop(const int *unused);
 #define LOCK_IN_SCOPE() __attribute__((cleanup(lock_drop), unused)) const int lock_holder = (lock_take(), 0)
 

@@ -7,7 +7,13 @@
 #include "libmcount/patch.h"
 #include "libmcount/recorder.h"
 
-#define MAX_MODULES 8192
+// A plan in this process. It stays while the module does, since a thread may be anywhere in its stubs.
+struct placement {
+	struct placement *next;
+	const struct plan *plan;
+	uint64_t offset;
+	void *stubs;
+};
 
 // Hooks read these while the loader's thread changes them. Plans stay mapped, so at worst a hook sees
 // a file that has just been unloaded.
@@ -16,10 +22,9 @@ struct module {
 	uintptr_t size; // 0 while it has no plan
 	const struct plan *plan;
 	const struct plan *site_plan; // the one that lists its functions, if any does
-	uint64_t plan_offset;
+	struct placement *placements;
 	const struct link_map *link; // NULL once it is unloaded
 	uintptr_t bias;
-	void *stubs;
 	uint32_t id; // the recorder's, plus 1
 	bool is_new;
 	bool is_present;
@@ -30,6 +35,8 @@ struct address_map functions_by_address = ADDRESS_MAP_EMPTY;
 
 static struct module modules[MAX_MODULES];
 static uint32_t module_count;
+static uint32_t counter_count; // of the session's throttled functions, those that have been applied
+struct code_table code_table;
 
 static struct module *module_at(uintptr_t address)
 {
@@ -62,42 +69,70 @@ bool function_contains(uint32_t function, uintptr_t address)
 }
 
 // A file that is loaded again and again gets the same plan each time, which is mapped once.
-static const struct plan *fetch_plan(struct module *module, enum request_kind kind)
+static struct placement *map_plan(struct module *module, uint64_t offset, uint64_t size)
+{
+	struct placement *placement = module->placements;
+	while (placement && placement->offset != offset)
+		placement = placement->next;
+	const struct plan *plan = placement ? NULL : recorder_map(offset, size);
+	if (plan && (placement = memory_allocate(sizeof(*placement)))) {
+		*placement = (struct placement){ .next = module->placements, .plan = plan, .offset = offset };
+		module->placements = placement;
+	}
+	return placement;
+}
+
+static struct placement *fetch_plan(struct module *module, enum request_kind kind)
 {
 	scoped_request request = request_begin(kind, module->id - 1);
 	if (!request || !request_send(request) || !request->result)
 		return NULL;
-	const struct plan *plan = module->plan;
-	if (request->result != module->plan_offset)
-		plan = recorder_map(request->result, request->size);
-	if (!plan)
+	struct placement *placement = map_plan(module, request->result, request->size);
+	if (!placement)
 		return NULL;
-	if (kind == REQUEST_PLAN)
-		module->plan_offset = request->result;
 
+	const struct plan *plan = placement->plan;
 	const struct site *sites = plan_items(plan, plan->sites);
 	for (uint32_t i = 0; i < plan->sites.count; i += SITES_PER_PAGE)
 		site_pages[(plan->first_function + i) / SITES_PER_PAGE] = sites + i;
 	if (plan->sites.count || kind == REQUEST_SITES)
 		module->site_plan = plan;
-	return plan;
+	return placement;
 }
 
-// The function that starts at this offset, if any.
-static uintptr_t search_sites(const struct plan *plan, uint32_t offset)
+// The last function that starts at or before this address, or 0.
+static uint32_t search_sites(const struct module *module, uintptr_t address)
 {
+	const struct plan *plan = module->site_plan;
 	const struct site *sites = plan_items(plan, plan->sites);
 	uint32_t low = 0, high = plan->sites.count;
 	while (low < high) {
 		uint32_t middle = (low + high) / 2;
-		if (sites[middle].offset < offset)
+		if (sites[middle].offset <= address - module->base)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low == plan->sites.count || sites[low].offset != offset)
+	return low ? plan->first_function + low - 1 : 0;
+}
+
+uint32_t function_running_at(uintptr_t address)
+{
+	const struct module *module = module_at(address);
+	uint32_t function = module && module->site_plan ? search_sites(module, address) : 0;
+	const struct site *site = function ? site_of(function) : NULL;
+	return site && address - module->base - site->offset - 1 < site->rule.function_size ? function : 0;
+}
+
+static uintptr_t entry_for(const struct module *module, uintptr_t address)
+{
+	uint32_t function = search_sites(module, address);
+	if (!function || site_of(function)->offset != address - module->base)
 		return 0;
-	return (plan->first_function + low) | (sites[low].flags & SITE_GENERAL ? FUNCTION_IS_GENERAL : 0);
+	for (uint32_t counter = 0; counter < counter_count; counter++)
+		if (recorder.session->throttled[counter] == function)
+			return function | FUNCTION_IS_COUNTED | (uintptr_t)counter << FUNCTION_COUNTER_SHIFT;
+	return function | (site_of(function)->flags & SITE_GENERAL ? FUNCTION_IS_GENERAL : 0);
 }
 
 static uintptr_t learn_function(uintptr_t address)
@@ -108,7 +143,7 @@ static uintptr_t learn_function(uintptr_t address)
 	// An inlined function's address may be in a library that is not instrumented.
 	if (!module || (!module->site_plan && !fetch_plan(module, REQUEST_SITES)))
 		return 0;
-	uintptr_t entry = search_sites(module->site_plan, address - module->base);
+	uintptr_t entry = entry_for(module, address);
 	address_map_put(&functions_by_address, address, entry ? entry : FUNCTION_IS_GENERAL);
 	return entry;
 }
@@ -136,6 +171,7 @@ static void add_module(const struct link_map *link)
 	long size = *link->l_name
 			    ? 0
 			    : system_call(SYS_readlinkat, 0, "/proc/self/exe", request->text + end, PATH_MAX);
+	request->size = (uintptr_t)link->l_ld;
 	request->text[end + (size > 0 ? size : 0)] = '\0';
 	if (!request_send(request))
 		return;
@@ -156,27 +192,78 @@ static void add_module(const struct link_map *link)
 		__atomic_store_n(&module_count, index + 1, __ATOMIC_RELEASE);
 }
 
-static void prepare_module(struct module *module)
+static struct module_code *code_of(const struct module *module)
+{
+	return &code_table.modules[module - modules];
+}
+
+static void prepare_module(struct module *module, bool writes_edits)
 {
 	module->is_new = false;
-	const struct plan *plan = module->id ? fetch_plan(module, REQUEST_PLAN) : NULL;
-	if (!plan)
+	struct placement *placement = module->id ? fetch_plan(module, REQUEST_PLAN) : NULL;
+	if (!placement)
 		return;
-	module->plan = plan;
-	module->base = module->bias + plan->low;
+	const struct plan *plan = module->plan = placement->plan;
+	struct module_code *code = code_of(module);
+	code->base = module->base = module->bias + plan->low;
+	code->wanted = (struct placed_plan){ 0 };
+	code_table.count = module_count;
 	__atomic_store_n(&module->size, plan->high - plan->low, __ATOMIC_RELEASE);
-	if (plan->edits.count && !(module->stubs = patch_apply(plan, module->base)))
+	if (!plan->edits.count)
+		return;
+
+	if (!placement->stubs)
+		placement->stubs = patch_place_stubs(plan, module->base);
+	if (!placement->stubs || (writes_edits && !patch_write_edits(plan, module->base, placement->stubs))) {
 		recorder_count_loss(LOSS_MODULE);
+		return;
+	}
+	patch_start_counting(plan, placement->stubs, recorder.session->throttled, 0, counter_count);
+	code->wanted = (struct placed_plan){ (uintptr_t)plan, (uintptr_t)placement->stubs };
+	if (writes_edits)
+		code->applied = code->wanted;
 }
 
 static void remove_module(struct module *module)
 {
 	address_map_forget(&functions_by_address, module->base, module->base + module->size);
-	if (module->stubs)
-		system_call(SYS_munmap, module->stubs, module->plan->stubs.count);
+	*code_of(module) = (struct module_code){ 0 };
+	for (struct placement *placement = module->placements; placement; placement = placement->next) {
+		if (placement->stubs)
+			system_call(SYS_munmap, placement->stubs, placement->plan->stubs.count);
+		placement->stubs = NULL;
+	}
 	module->size = 0;
-	module->stubs = NULL;
 	module->link = NULL;
+}
+
+void modules_release(void)
+{
+	for (struct module *module = modules; module < modules + module_count; module++) {
+		remove_module(module);
+		for (struct placement *placement; (placement = module->placements);) {
+			module->placements = placement->next;
+			memory_free(placement, sizeof(*placement));
+		}
+		*module = (struct module){ 0 };
+	}
+	code_table.count = module_count = counter_count = 0;
+}
+
+void modules_follow_throttling(void)
+{
+	uint32_t count = __atomic_load_n(&recorder.session->throttled_count, __ATOMIC_ACQUIRE);
+	if (count == __atomic_load_n(&counter_count, __ATOMIC_RELAXED) || count > MAX_COUNTERS)
+		return;
+	LOCK_IN_SCOPE();
+	for (const struct module_code *code = code_table.modules;
+	     code < code_table.modules + code_table.count; code++)
+		if (code->applied.plan)
+			patch_start_counting((const struct plan *)code->applied.plan,
+					     (void *)code->applied.stubs, recorder.session->throttled,
+					     counter_count, count);
+	counter_count = count;
+	address_map_forget(&functions_by_address, 0, UINTPTR_MAX);
 }
 
 // The loader's own record, as a debugger finds it: a program that names _r_debug has a stale copy.
@@ -204,12 +291,16 @@ static void mark_present(const struct r_debug_extended *space)
 	}
 }
 
-void modules_update(void)
+bool modules_are_settled(void)
 {
 	for (const struct r_debug_extended *space = loader_state(); space; space = next_namespace(space))
 		if (space->base.r_state != RT_CONSISTENT)
-			return;
+			return false;
+	return true;
+}
 
+void modules_update(enum update_kind kind)
+{
 	BLOCK_SIGNALS_IN_SCOPE();
 	LOCK_IN_SCOPE();
 	for (uint32_t i = 0; i < module_count; i++)
@@ -221,6 +312,8 @@ void modules_update(void)
 			remove_module(&modules[i]);
 	// Plans come last, because each depends on which file defines the functions that it calls.
 	for (uint32_t i = 0; i < module_count; i++)
-		if (modules[i].is_new)
-			prepare_module(&modules[i]);
+		if (modules[i].is_new || (kind == UPDATE_PREPARE_ALL && modules[i].link))
+			prepare_module(&modules[i], kind == UPDATE_PATCH_NEW);
+	if (kind == UPDATE_PREPARE_ALL)
+		address_map_forget(&functions_by_address, 0, UINTPTR_MAX);
 }

@@ -3,14 +3,30 @@
 
 #include "abi/plan.h"
 #include "abi/ring.h"
+#include "abi/takeover.h"
 #include "libmcount/address_map.h"
 
-// Gets and applies a plan for each new file, and forgets those that are gone.
-void modules_update(void);
+extern INTERNAL struct code_table code_table;
+
+enum update_kind {
+	UPDATE_PATCH_NEW,   // before any thread can be in the new files' code
+	UPDATE_PREPARE_ALL, // the recorder will swap the code
+};
+
+// False while the loader is changing its list.
+bool modules_are_settled(void);
+// Gets plans, and forgets the files that are gone.
+void modules_update(enum update_kind kind);
+// Forgets all of them. Needs the lock.
+void modules_release(void);
+// Switches to counting the functions that the recorder has throttled since. Needs signals blocked.
+void modules_follow_throttling(void);
 
 // These take no lock.
 bool modules_hold_compiled_code(uintptr_t address);
 bool function_contains(uint32_t function, uintptr_t address);
+// The function whose first instruction a thread at this address has left behind, or 0.
+uint32_t function_running_at(uintptr_t address);
 
 extern INTERNAL const struct site *site_pages[(EVENT_CODE_MASK + 1) / SITES_PER_PAGE];
 
@@ -22,8 +38,10 @@ static inline const struct site *site_of(uint32_t function)
 // -finstrument-functions names a function by its address.
 extern INTERNAL struct address_map functions_by_address;
 #define FUNCTION_IS_GENERAL (1U << EVENT_CODE_BITS)
+#define FUNCTION_IS_COUNTED (2U << EVENT_CODE_BITS)
+#define FUNCTION_COUNTER_SHIFT 32
 
-// The function's id, plus FUNCTION_IS_GENERAL where it applies; 0 if it has not been resolved yet.
+// The function's id, plus the above where they apply; 0 if it has not been resolved yet.
 static inline uintptr_t function_find(uintptr_t address)
 {
 	return address_map_get(&functions_by_address, address);

@@ -7,6 +7,7 @@
 #include "libmcount/probe.h"
 #include "libmcount/thread.h"
 #include "libmcount/wrappers.h"
+#include "runtime/counter_stub.h"
 
 #define PLACEMENT_STEP page_round_up(STUB_REACH / 1024)
 
@@ -50,7 +51,7 @@ static void apply_fixups(uint8_t *stubs, const struct plan *plan, struct plan_ar
 		distance_add(stubs + positions[i], addend);
 }
 
-static uint8_t *place_stubs(const struct plan *plan, uintptr_t base)
+void *patch_place_stubs(const struct plan *plan, uintptr_t base)
 {
 	size_t size = page_round_up(plan->stubs.count);
 	const struct plan_range *text = plan_items(plan, plan->text);
@@ -106,12 +107,48 @@ static void write_edits(const struct plan *plan, uint8_t *code, const uint8_t *s
 	}
 }
 
-void *patch_apply(const struct plan *plan, uintptr_t base)
+bool patch_write_edits(const struct plan *plan, uintptr_t base, const void *stubs)
 {
-	uint8_t *code = (uint8_t *)base, *stubs = NULL;
-	if (protect_text(plan, base, true) && matches_originals(plan, code) &&
-	    (stubs = place_stubs(plan, base)))
+	uint8_t *code = (uint8_t *)base;
+	bool can_write = protect_text(plan, base, true) && matches_originals(plan, code);
+	if (can_write)
 		write_edits(plan, code, stubs);
 	protect_text(plan, base, false);
-	return stubs;
+	return can_write;
+}
+
+static const struct counter_stub *first_counter_stub(const struct plan *plan, uint32_t function)
+{
+	const struct counter_stub *stubs = plan_items(plan, plan->counter_stubs);
+	uint32_t low = 0, high = plan->counter_stubs.count;
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+		if (stubs[middle].function < function)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return stubs + low;
+}
+
+void patch_start_counting(const struct plan *plan, void *stubs, const uint32_t *functions, uint32_t first,
+			  uint32_t end)
+{
+	const struct counter_stub *last = first_counter_stub(plan, UINT32_MAX);
+	size_t size = page_round_up(plan->stubs.count);
+	bool is_writable = false;
+	for (uint32_t counter = first; counter < end; counter++) {
+		uint32_t function = functions[counter];
+		for (const struct counter_stub *stub = first_counter_stub(plan, function);
+		     stub < last && stub->function == function; stub++) {
+			if (!is_writable &&
+			    system_call(SYS_mprotect, stubs, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+				return;
+			is_writable = true;
+			counter_stub_enable((uint8_t *)stubs + stub->stub,
+					    offsetof(struct ring, counters) + counter * sizeof(uint64_t));
+		}
+	}
+	if (is_writable)
+		system_call(SYS_mprotect, stubs, size, PROT_READ | PROT_EXEC);
 }

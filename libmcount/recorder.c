@@ -11,6 +11,12 @@
 
 struct recorder_link recorder;
 
+static struct mapping {
+	struct mapping *next;
+	void *address;
+	uint64_t size;
+} * mappings;
+
 static uint64_t early_calls;
 // Where the exported mcount() counts.
 uint64_t *unpatched_calls = &early_calls;
@@ -31,13 +37,25 @@ bool recorder_connect(int segment_id)
 	system_call(SYS_munmap, address + header_size, session->settings.size - header_size);
 	system_call(SYS_madvise, session, header_size, MADV_DONTDUMP);
 
-	__atomic_fetch_add(&session->losses[LOSS_EARLY], early_calls, __ATOMIC_RELAXED);
-	early_calls = 0;
+	if (!recorder.is_stopped)
+		__atomic_fetch_add(&session->losses[LOSS_EARLY], early_calls, __ATOMIC_RELAXED);
 	unpatched_calls = &session->losses[LOSS_UNPATCHED];
 	bool is_coarse = session->settings.clock_source == CLOCK_SOURCE_COARSE;
 	recorder = (struct recorder_link){ .session = session,
 					   .coarse_time = is_coarse ? &session->coarse_time : NULL };
 	return true;
+}
+
+void recorder_disconnect(void)
+{
+	for (struct mapping *mapping; (mapping = mappings);) {
+		system_call(SYS_munmap, mapping->address, mapping->size);
+		mappings = mapping->next;
+		memory_free(mapping, sizeof(*mapping));
+	}
+	unpatched_calls = &early_calls;
+	system_call(SYS_munmap, recorder.session, sizeof(struct session));
+	recorder = (struct recorder_link){ .is_stopped = true };
 }
 
 // mremap() from a size of 0 makes a second mapping of shared pages. Unlike shmat(), it still works
@@ -50,6 +68,12 @@ void *recorder_map(uint64_t offset, uint64_t size)
 	if (system_call_failed(copy))
 		return NULL;
 	system_call(SYS_munmap, copy, offset);
+	struct mapping *mapping = memory_allocate(sizeof(*mapping));
+	if (mapping) {
+		*mapping = (struct mapping){ mappings, (char *)copy + offset, size };
+		mappings = mapping;
+	}
+
 	return (char *)copy + offset;
 }
 

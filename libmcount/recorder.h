@@ -7,7 +7,7 @@
 struct recorder_link {
 	struct session *session; // NULL until libmcount has started
 	uint32_t session_id;
-	bool is_stopped; // for good: the recording has finished, or the recorder has died
+	bool is_stopped; // the recording has finished, or the recorder has died
 	const uint64_t *coarse_time;
 };
 
@@ -19,6 +19,8 @@ static inline bool recorder_is_active(void)
 }
 
 bool recorder_connect(int segment_id);
+// These two need the lock. The first undoes all that the second has done.
+void recorder_disconnect(void);
 // Maps whole pages of the segment. NULL means out of memory.
 void *recorder_map(uint64_t offset, uint64_t size);
 void recorder_wake(void);

@@ -75,7 +75,7 @@ static void write_record(struct ring *ring, uint32_t op, const void *payload, ui
 
 void ring_make_room(void)
 {
-	struct ring *ring = *local.ring;
+	struct ring *ring = *local.stubs.ring;
 	struct thread *thread = local.thread;
 	if (state_head(ring->state) < thread->limit)
 		return;
@@ -107,12 +107,12 @@ void ring_make_room(void)
 void ring_put(uint32_t op, const void *payload, uint32_t size)
 {
 	ring_make_room();
-	write_record(*local.ring, op, payload, size);
+	write_record(*local.stubs.ring, op, payload, size);
 }
 
 void ring_set_top(struct frame *top)
 {
-	struct ring *ring = *local.ring;
+	struct ring *ring = *local.stubs.ring;
 	__atomic_store_n(&ring->state, state_of(state_head(ring->state), top), __ATOMIC_RELEASE);
 	local.top = top;
 	local.stubs.muted_below = 0;

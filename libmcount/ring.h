@@ -14,5 +14,5 @@ void ring_set_top(struct frame *top);
 
 static inline struct frame *ring_top(void)
 {
-	return state_top((*local.ring)->state);
+	return state_top((*local.stubs.ring)->state);
 }

@@ -27,7 +27,7 @@ const char *session_variable(void)
 // to be ignored, because some runtimes look for that vector right after the environment.
 static void hide_variables(char **entries)
 {
-	memcpy(session_entry, entries[0], text_length(entries[0]) + 1);
+
 	memset(entries[0], 0, text_length(entries[0]));
 	memset(entries[1], 0, text_length(entries[1]));
 	entries[0] = NULL;
@@ -49,8 +49,23 @@ static uintptr_t auxiliary_value(const uintptr_t *vector, uintptr_t type)
 	return vector[1];
 }
 
-static bool open_session(void)
+// A process that we attach to has had no such variable, but the programs that it runs need one.
+static void set_session_variable(uint32_t segment_id)
 {
+	char *digit = session_entry + sizeof(session_entry) - 1;
+	memcpy(session_entry, SESSION_VARIABLE, sizeof(SESSION_VARIABLE) - 1);
+	for (; digit-- > session_entry + sizeof(SESSION_VARIABLE) - 1; segment_id /= 10)
+		*digit = (char)('0' + segment_id % 10);
+}
+
+bool join_recording(int segment_id, uintptr_t main_stack_top, uintptr_t vdso)
+{
+	if (!memory_start() || !recorder_connect(segment_id))
+		return false;
+	set_session_variable(segment_id);
+	clock_start(vdso);
+	threads_start(main_stack_top);
+	control_start();
 	scoped_request request = request_begin(REQUEST_SESSION, 0);
 	if (!request || !request_send(request))
 		return false;
@@ -65,26 +80,23 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 	while (environment && environment[count])
 		count++;
 	const char *id = count < 2 ? NULL : text_after(environment[count - 2], SESSION_VARIABLE);
-	if (!id || text_length(environment[count - 2]) >= sizeof(session_entry))
+	if (!id)
 		return;
 
 	BLOCK_SIGNALS_IN_SCOPE();
 	int segment_id = parse_number(id);
 	hide_variables(environment + count - 2);
-	if (!memory_start() || !recorder_connect(segment_id))
+	uintptr_t vdso = auxiliary_value((const uintptr_t *)(environment + count + 1), AT_SYSINFO_EHDR);
+	if (!join_recording(segment_id, (uintptr_t)argv, vdso))
 		return;
-	clock_start(auxiliary_value((const uintptr_t *)(environment + count + 1), AT_SYSINFO_EHDR));
-	threads_start((uintptr_t)argv);
-	control_start();
-	if (open_session())
-		modules_update();
+	modules_update(UPDATE_PATCH_NEW);
 	python_start();
 }
 
 long wrap_loader_event(long a, long b, long c, long d, long e, original_function original)
 {
-	if (recorder.session)
-		modules_update();
+	if (recorder.session && modules_are_settled())
+		modules_update(UPDATE_PATCH_NEW);
 	return original(a, b, c, d, e);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "libmcount/calibrate.h"
 #include "libmcount/control.h"
 #include "libmcount/fiber.h"
 #include "libmcount/memory.h"
@@ -17,7 +18,8 @@
 #define RETRY_INTERVAL 4096
 #define MAX_MAIN_STACK (1UL << 36)
 
-__thread struct thread_local local;
+static struct ring *const no_ring;
+__thread struct thread_local local = { .stubs.ring = &no_ring };
 bool has_restartable_sequences;
 
 // glibc 2.35 and later register an area for each thread.
@@ -28,6 +30,7 @@ extern const unsigned int __rseq_size __attribute__((weak));
 static struct thread *threads, *next_to_probe;
 static uintptr_t main_stack_low, main_stack_high;
 static bool is_forked;
+static uint32_t recording, forks;
 
 void threads_start(uintptr_t main_stack_top)
 {
@@ -36,6 +39,24 @@ void threads_start(uintptr_t main_stack_top)
 	main_stack_high = main_stack_top;
 	main_stack_low = main_stack_top - (limit.rlim_cur < MAX_MAIN_STACK ? limit.rlim_cur : MAX_MAIN_STACK);
 	has_restartable_sequences = &__rseq_size && __rseq_size;
+	recording++;
+}
+
+static void notice_fork(void)
+{
+	if (memory_take_fork_notice()) {
+		threads = next_to_probe = NULL;
+		is_forked = true;
+		forks++;
+	}
+}
+
+void threads_stop(void)
+{
+	notice_fork();
+	is_forked = false;
+	for (struct thread *thread = threads; thread; thread = thread->next)
+		*thread->ring = NULL;
 }
 
 // glibc puts a thread's descriptor at the top of its stack, and the stack's address and size next to
@@ -69,28 +90,30 @@ static struct thread *take_ended_thread(void)
 	return NULL;
 }
 
-static bool enlist(struct thread *thread)
-{
-	*thread->ring = ring_claim();
-	if (!*thread->ring)
-		return false;
-	thread->limit = 0;
-	thread->next = threads;
-	__atomic_store_n(&threads, thread, __ATOMIC_RELEASE);
-	return true;
-}
-
 static struct thread *create_thread(void)
 {
 	static struct thread *spare; // left over from a try that failed
 	if (!spare && (spare = memory_allocate(sizeof(*spare))))
 		*spare = (struct thread){ 0 };
 	if (!spare || !(spare->ring = spare->ring ? spare->ring : memory_allocate_fork_cell()) ||
-	    !(spare->fiber = spare->fiber ? spare->fiber : fiber_create()) || !enlist(spare))
+	    !(spare->fiber = spare->fiber ? spare->fiber : fiber_create()))
 		return NULL;
 	struct thread *thread = spare;
 	spare = NULL;
 	return thread;
+}
+
+// Not the one that has forked.
+static bool is_listed(const struct thread *thread)
+{
+	return thread->forks == forks;
+}
+
+static void enlist(struct thread *thread)
+{
+	thread->forks = forks;
+	thread->next = threads;
+	__atomic_store_n(&threads, thread, __ATOMIC_RELEASE);
 }
 
 void thread_begin_task(enum task_origin origin, uint32_t parent_tid)
@@ -121,28 +144,34 @@ void thread_report_name(void)
 static struct thread *find_thread(uint32_t tid)
 {
 	LOCK_IN_SCOPE();
-	if (memory_take_fork_notice()) {
-		threads = next_to_probe = NULL;
-		is_forked = true;
-	}
+	notice_fork();
 	struct thread *thread = local.thread;
-	if (thread && !enlist(thread))
-		return NULL;
-	if (!thread && !(thread = take_ended_thread()) && !(thread = create_thread()))
+
+	if (thread && !is_listed(thread))
+		enlist(thread);
+	if (!thread && !(thread = take_ended_thread()) && (thread = create_thread()))
+		enlist(thread);
+	if (!thread)
 		return NULL;
 	thread->tid = tid;
-	return thread;
+	if (!*thread->ring) {
+		thread->limit = 0;
+		*thread->ring = ring_claim();
+	}
+	local.thread = thread;
+	return *thread->ring ? thread : NULL;
 }
 
 static bool start_thread(void)
 {
-	uint32_t tid = system_call(SYS_gettid), forking_tid = local.thread ? local.thread->tid : 0;
+	uint32_t tid = system_call(SYS_gettid);
+	uint32_t forking_tid = local.sequence && local.thread->recording == recording ? local.thread->tid : 0;
 	struct thread *thread = find_thread(tid);
 	if (!thread)
 		return false;
 
-	local.thread = thread;
-	local.ring = thread->ring;
+	thread->recording = recording;
+	local.stubs.ring = thread->ring;
 	local.sequence = has_restartable_sequences
 				 ? (uint64_t *)(thread_pointer() + __rseq_offset + RSEQ_CS_OFFSET)
 				 : &local.no_sequence;
@@ -168,12 +197,12 @@ bool thread_service(void)
 	if (local.failures && local.failures++ % RETRY_INTERVAL)
 		return false;
 	BLOCK_SIGNALS_IN_SCOPE();
-	local.failures = !(local.ring && *local.ring) && !start_thread();
+	local.failures = !*local.stubs.ring && !start_thread();
 	if (local.failures)
 		return false;
 
 	// Cleared first, so that a call for attention from now on is not overwritten below.
-	struct ring *ring = *local.ring;
+	struct ring *ring = *local.stubs.ring;
 	int32_t seen = 0;
 	__atomic_store_n(&ring->limit, seen, __ATOMIC_SEQ_CST);
 	control_follow();
@@ -186,6 +215,8 @@ bool thread_service(void)
 	    recorder.session->settings.clock_source != CLOCK_SOURCE_KERNEL)
 		__atomic_compare_exchange_n(&ring->limit, &seen, local.thread->limit, false, __ATOMIC_SEQ_CST,
 					    __ATOMIC_RELAXED);
+	if (ring->limit > 0)
+		calibrate_hooks();
 	return true;
 }
 

@@ -48,6 +48,8 @@ struct thread {
 	uint32_t tid;
 	uint32_t limit; // of the ring, for the general hooks
 	uint32_t filter_generation;
+	uint32_t recording; // which of the process's recordings it last took part in
+	uint32_t forks;     // that the process had gone through when it was listed
 	bool is_paused;
 	bool switched_while_paused;
 
@@ -65,7 +67,7 @@ struct thread {
 struct thread_local
 {
 	struct stub_thread_data stubs;
-	struct ring *const *ring; // NULL before the thread's first call. Holds NULL after a fork
+
 	uint64_t *sequence;       // the thread's rseq_cs field
 	struct frame *last_frame; // the top may not go past it
 	struct frame *top;        // a copy for a forked child, which cannot trust the shared state word
@@ -101,8 +103,7 @@ static inline uint64_t state_moved(uint64_t state, uint32_t words, int frames)
 // False if the thread has no ring of its own yet.
 static inline bool cursor_load(struct cursor *cursor)
 {
-	struct ring *const *cell = local.ring;
-	if (unlikely(!cell) || unlikely(!(cursor->ring = *cell)))
+	if (unlikely(!(cursor->ring = *local.stubs.ring)))
 		return false;
 	// Only this thread and its signal handlers write it.
 	cursor->state = __atomic_load_n(&cursor->ring->state, __ATOMIC_RELAXED);
@@ -153,6 +154,8 @@ static inline void unguard(const uint64_t *mask)
 		likely(has_restartable_sequences) ? 0 : signals_block()
 
 void threads_start(uintptr_t main_stack_top);
+// Takes every thread's ring away.
+void threads_stop(void);
 // Makes each thread of this process call thread_service() at its next event.
 void threads_call_attention(void);
 // The recorder looks at names only now and then, and a short thread may be gone by that time.

@@ -18,7 +18,7 @@ static bool prepare_page(uint8_t *page)
 	return !system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_EXEC);
 }
 
-static uintptr_t thunk_create(uintptr_t return_address)
+uintptr_t thunk_create(uintptr_t return_address)
 {
 	BLOCK_SIGNALS_IN_SCOPE();
 	LOCK_IN_SCOPE();

@@ -26,5 +26,7 @@ static inline uintptr_t thunk_find(uintptr_t return_address)
 	return address_map_get(&thunks_by_return_address, return_address);
 }
 
+// 0 if the pool is used up.
+uintptr_t thunk_create(uintptr_t return_address);
 // 0 if this caller must see its real return address, or the pool is used up.
 uintptr_t thunk_find_or_create(uintptr_t return_address);

@@ -4,8 +4,10 @@
 
 // A chunk ends at any of these. Values stay with their entry or exit, so there is room for a few more.
 #define CHUNK_EVENTS (1U << 17)
+#define MIN_CHUNK_EVENTS 256
+#define RING_BYTES_PER_CHUNK_EVENT 32
 #define CHUNK_SPARE 16
-#define CHUNK_PAYLOAD_BYTES (1U << 20)
+#define PAYLOAD_BYTES_PER_EVENT 8
 #define MAX_OP (UINT16_MAX - CHUNK_SPARE)
 #define MAX_LEB_SIZE 10
 
@@ -20,7 +22,7 @@ struct packer {
 	struct block_builder *builder;
 	struct chunk_history *history;
 	struct block_header header;
-	uint32_t count;
+	uint32_t count, max_count;
 	uint32_t lowest_depth;
 	bool holds_values; // the last op belongs to the next
 
@@ -63,6 +65,10 @@ struct packer *packer_create(struct store *store)
 	struct packer *packer = g_new0(struct packer, 1);
 	packer->store = store;
 	packer->builder = block_builder_create();
+	// A ring of chunks gives up its events a few at a time, and few of them are worth compressing.
+	uint64_t ring_size = store_ring_size(store);
+	packer->max_count = ring_size ? CLAMP(ring_size / RING_BYTES_PER_CHUNK_EVENT, MIN_CHUNK_EVENTS, CHUNK_EVENTS) : CHUNK_EVENTS;
+	block_builder_set_compression(packer->builder, !ring_size);
 	packer->op_of = g_new0(uint16_t, EVENT_CODE_MASK + 1);
 	packer->next_op = OP_FIRST_ENTER;
 	packer->payloads = g_byte_array_new();
@@ -131,8 +137,8 @@ void packer_switch(struct packer *packer, struct chunk_history *history)
 // Makes room for an event at this time. The stack may change only after this.
 static void make_room(struct packer *packer, uint64_t time)
 {
-	if ((packer->count >= CHUNK_EVENTS || packer->next_op >= MAX_OP ||
-	     packer->payloads->len >= CHUNK_PAYLOAD_BYTES) &&
+	if ((packer->count >= packer->max_count || packer->next_op >= MAX_OP ||
+	     packer->payloads->len >= packer->max_count * PAYLOAD_BYTES_PER_EVENT) &&
 	    (!packer->holds_values || packer->count == CHUNK_EVENTS + CHUNK_SPARE - 1))
 		flush(packer);
 	if (packer->count)
@@ -216,11 +222,11 @@ size_t packer_add_words(struct packer *packer, const uint64_t *words, size_t cou
 			const struct clock_line *line)
 {
 	make_room(packer, clock_time(line, words[0]));
-	if (packer->count >= CHUNK_EVENTS || !clock_line_is_short(line))
+	if (packer->count >= packer->max_count || !clock_line_is_short(line))
 		return 0;
 	// In short runs, so that a shallow stack stays small.
 	struct frames *stack = &packer->history->stack;
-	count = MIN(MIN(count, CHUNK_EVENTS - packer->count), 256 + stack->count);
+	count = MIN(MIN(count, packer->max_count - packer->count), 256 + stack->count);
 	frames_reserve(stack, stack->count + count + 1);
 	size_t added = add_run(packer, words, count, line);
 	packer->holds_values &= !added;
@@ -285,6 +291,13 @@ void packer_add_payload(struct packer *packer, uint64_t time, enum op op, const 
 	make_room(packer, time);
 	add_op(packer, time, op);
 	add_payload(packer, payload, size, NO_FRAMES);
+}
+
+void packer_add_count(struct packer *packer, struct chunk_history *history, const struct op_count *count)
+{
+	if (packer->history != history)
+		packer_switch(packer, history);
+	packer_add_payload(packer, 0, OP_COUNT, count, sizeof(*count));
 }
 
 void packer_suspend(struct packer *packer, uint64_t time, uint32_t fiber)

@@ -37,6 +37,9 @@ size_t packer_add_words(struct packer *packer, const uint64_t *words, size_t cou
 void packer_add(struct packer *packer, uint64_t time, uint32_t code);
 void packer_add_payload(struct packer *packer, uint64_t time, enum op op, const void *payload, size_t size);
 
+// At the time of the task's last event.
+void packer_add_count(struct packer *packer, struct chunk_history *history, const struct op_count *count);
+
 void packer_suspend(struct packer *packer, uint64_t time, uint32_t fiber);
 // `functions` (uint32_t) are the fiber's frames if they may be new to this task, and otherwise empty.
 void packer_resume(struct packer *packer, uint64_t time, uint32_t fiber, const GArray *functions);

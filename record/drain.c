@@ -28,6 +28,7 @@ struct drain {
 	GPtrArray *due;
 	struct clock_pair now;
 	uint64_t next_sweep;
+	bool takes_counts;
 
 	struct packer **packers; // the first is this thread's
 	unsigned packer_count;
@@ -51,10 +52,12 @@ static void empty_ring(struct drain *drain, struct source *source, struct packer
 	if (!is_sound || !stream_add(source->stream, packer, ring->words + tail, head - tail, &line))
 		__atomic_fetch_add(&drain->segment->session->losses[LOSS_DAMAGE], 1, __ATOMIC_RELAXED);
 
+	source->is_active |= head != source->tail;
 	source->tail = MIN(head, size);
 	source->is_large |= head > KEPT_WORDS;
-	source->is_active = true;
 	source->drained_at = drain->now;
+	if (drain->takes_counts || (drain->settings->throttle && source->has_ended))
+		stream_add_counts(source->stream, packer, ring->counters);
 	// The thread may go on while the chunk is compressed.
 	__atomic_store_n(&ring->tail, source->tail, __ATOMIC_SEQ_CST);
 	if (__atomic_exchange_n(&ring->is_waiting, false, __ATOMIC_SEQ_CST))
@@ -133,7 +136,8 @@ static void free_ring(struct drain *drain, uint32_t index)
 	stream_destroy(source->stream, drain->packers[0]);
 	if (source->is_large)
 		madvise(source->ring, segment_ring_size(drain->segment), MADV_REMOVE);
-	memset(source->ring, 0, sizeof(*source->ring));
+	const struct throttle *throttle = drain->settings->throttle;
+	memset(source->ring, 0, offsetof(struct ring, counters) + (throttle ? throttle_functions(throttle)->len : 0) * sizeof(uint64_t));
 	*source = (struct source){ 0 };
 	__atomic_store_n(&drain->segment->session->rings[index].state, SLOT_FREE, __ATOMIC_RELEASE);
 }
@@ -143,12 +147,15 @@ static void empty_rings(struct drain *drain, uint32_t least)
 {
 	struct source *sources = (void *)drain->sources->data;
 	g_ptr_array_set_size(drain->due, 0);
+	drain->takes_counts = drain->settings->throttle && least == 1;
 	for (guint i = 0; i < drain->sources->len; i++) {
 		struct source *source = &sources[i];
 		if (!source->ring)
 			continue;
 		source->head = state_head(__atomic_load_n(&source->ring->state, __ATOMIC_ACQUIRE));
-		if (source->head == source->tail)
+		if (drain->settings->throttle && (drain->takes_counts || source->has_ended))
+			g_ptr_array_add(drain->due, source);
+		else if (source->head == source->tail)
 			source->drained_at = drain->now;
 		else if (source->head - source->tail >= least || source->has_ended ||
 			 source->ring->is_waiting)
@@ -188,6 +195,23 @@ void drain_poll(struct drain *drain)
 		sweep(drain);
 	}
 	empty_rings(drain, is_sweep ? 1 : drain->segment->settings.ring_words / FULL_SHARE);
+	if (drain->settings->throttle)
+		throttle_publish(drain->settings->throttle);
+}
+
+void drain_all(struct drain *drain)
+{
+	find_new_rings(drain);
+	empty_rings(drain, 1);
+}
+
+void drain_list_processes(const struct drain *drain, GArray *pids)
+{
+	for (guint i = 0; i < drain->sources->len; i++) {
+		const struct source *source = &g_array_index(drain->sources, struct source, i);
+		if (source->ring)
+			g_array_append_val(pids, source->pid);
+	}
 }
 
 void drain_release_process(struct drain *drain, uint32_t pid)
@@ -207,8 +231,7 @@ void drain_destroy(struct drain *drain)
 {
 	if (!drain)
 		return;
-	find_new_rings(drain);
-	empty_rings(drain, 1);
+	drain_all(drain);
 	for (guint i = 0; i < drain->sources->len; i++) {
 		struct source *source = &g_array_index(drain->sources, struct source, i);
 		if (source->ring)

@@ -14,5 +14,9 @@ struct drain *drain_create(struct segment *segment, struct stream_settings *sett
 void drain_destroy(struct drain *drain);
 
 void drain_poll(struct drain *drain);
+// However little each ring holds.
+void drain_all(struct drain *drain);
+// Appends those (uint32_t) that have a ring, maybe more than once.
+void drain_list_processes(const struct drain *drain, GArray *pids);
 // The process has run another program, so its rings have no writer any more.
 void drain_release_process(struct drain *drain, uint32_t pid);

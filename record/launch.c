@@ -46,7 +46,7 @@ static void change_signal(int number, const struct sigaction *action)
 
 static void take_signals(struct segment *segment)
 {
-	const struct sigaction handle = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
+	const struct sigaction handle = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
 	doorbell = segment;
 	stop_requests = 0;
 	change_signal(SIGCHLD, &handle);
@@ -175,6 +175,14 @@ struct error *launch_start(const struct job *job, const char *path, const char *
 		err = error_create("cannot run %s: %s", path, g_strerror(cause));
 	}
 	return err;
+}
+
+void launch_adopt(pid_t pid, struct segment *segment, struct launch *launch)
+{
+	*launch = (struct launch){ .pid = pid, .is_adopted = true };
+	// A shell ignores it for a job in the background, for the sake of a program that we did not start.
+	signal(SIGINT, SIG_DFL);
+	take_signals(segment);
 }
 
 void launch_poll(struct launch *launch)

@@ -9,6 +9,7 @@
 
 struct launch {
 	pid_t pid;
+	bool is_adopted;
 	bool has_ended;
 	bool has_status; // not with --keep-pid, where the program is not our child
 	int status;
@@ -22,6 +23,8 @@ struct error *launch_step_aside(const struct job *job, const char *path, const c
 				struct launch *launch);
 struct error *launch_start(const struct job *job, const char *path, const char *preload,
 			   struct segment *segment, struct launch *launch);
+// For a process that is running already. It gets none of our signals.
+void launch_adopt(pid_t pid, struct segment *segment, struct launch *launch);
 // Sets `has_ended` once the program has.
 void launch_poll(struct launch *launch);
 

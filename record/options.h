@@ -32,6 +32,9 @@ struct record_options {
 	const char *library_path;
 	uint64_t buffer_size;
 	uint64_t max_size;
+	uint64_t ring_size;
+	uint64_t duration; // ns; 0 for no limit
+	uint32_t pid;
 	uint32_t max_stack; // 0 for no limit
 	uint32_t thread_count;
 	uint32_t realtime_priority;
@@ -39,6 +42,8 @@ struct record_options {
 	enum python_choice python;
 	bool lists_events;
 	bool force;
+	bool throttle;
+	bool has_agent;
 	bool nest_libcall;
 	bool estimate_return;
 	bool keep_pid;

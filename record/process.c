@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "utils/scoped.h"
@@ -15,4 +16,57 @@ bool process_has_ended(uint32_t pid, bool counts_zombies)
 		return true;
 	scoped_fd process = counts_zombies ? syscall(SYS_pidfd_open, pid, 0) : -1;
 	return process >= 0 && poll(&(struct pollfd){ .fd = process, .events = POLLIN }, 1, 0) > 0;
+}
+
+static char *status_line(uint32_t pid, const char *key)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", pid), *label = g_strdup_printf("\n%s:\t", key), *text = NULL;
+	const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+	return line ? g_strdup(line + strlen(label)) : NULL;
+}
+
+bool process_is_zombie(uint32_t pid)
+{
+	g_autofree char *state = status_line(pid, "State");
+	return !state || state[0] == 'Z' || state[0] == 'X';
+}
+
+uint64_t process_status_number(uint32_t pid, const char *key)
+{
+	g_autofree char *line = status_line(pid, key);
+	return line ? g_ascii_strtoull(line, NULL, 10) : 0;
+}
+
+uint32_t process_effective_user(uint32_t pid)
+{
+	g_autofree char *line = status_line(pid, "Uid");
+	return line ? g_ascii_strtoull(strchrnul(line, '\t'), NULL, 10) : geteuid();
+}
+
+GArray *process_threads(uint32_t pid)
+{
+	GArray *tids = g_array_new(false, false, sizeof(uint32_t));
+	g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+	for (const char *name; directory && (name = g_dir_read_name(directory));) {
+		uint32_t tid = g_ascii_strtoull(name, NULL, 10);
+		g_array_append_val(tids, tid);
+	}
+	return tids;
+}
+
+GArray *process_children(uint32_t pid)
+{
+	GArray *children = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) tids = process_threads(pid);
+	for (guint i = 0; i < tids->len; i++) {
+		g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/children", pid, g_array_index(tids, uint32_t, i));
+		g_autofree char *text = NULL;
+		if (!g_file_get_contents(path, &text, NULL, NULL))
+			continue;
+		char *next = text;
+		for (uint32_t child; (child = g_ascii_strtoull(next, &next, 10));)
+			g_array_append_val(children, child);
+	}
+	return children;
 }

@@ -1,8 +1,17 @@
 // Looking at other processes.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 // False for pid 0, which stands for one that cannot be known. Counting zombies takes longer.
 bool process_has_ended(uint32_t pid, bool counts_zombies);
+// These take a thread's id as well.
+bool process_is_zombie(uint32_t pid);
+// The first number of a line in its /proc status, or 0.
+uint64_t process_status_number(uint32_t pid, const char *key);
+uint32_t process_effective_user(uint32_t pid);
+// Both are arrays of uint32_t.
+GArray *process_threads(uint32_t pid);
+GArray *process_children(uint32_t pid);

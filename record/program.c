@@ -10,7 +10,7 @@
 #include "plan/machine.h"
 #include "plan/survey.h"
 
-#define LIBRARY_NAME "libmcount.so"
+
 // The kernel's own limits.
 #define SCRIPT_LINE_SIZE 256
 #define MAX_INTERPRETERS 5

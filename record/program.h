@@ -5,6 +5,8 @@
 
 #include "symbols/elf_file.h"
 
+#define LIBRARY_NAME "libmcount.so"
+
 // Tries `name` as a path, and then on PATH. The caller frees `*ret`.
 struct error *program_find(const char *name, char **ret);
 // Opens the executable that would run: a script's interpreter. Fails, with the cause, if the loader

@@ -5,7 +5,7 @@
 // Past this, the calls that hold events back are kept.
 #define MAX_HELD_EVENT_BYTES (64U << 20)
 
-struct open_call {
+struct held_call {
 	uint64_t start;
 	uint64_t threshold;
 	const struct filter_rule *rule;
@@ -26,7 +26,7 @@ struct held_values {
 
 struct pruner {
 	const struct prune_settings *settings;
-	struct open_call *calls; // calls[0] is no call
+	struct held_call *calls; // calls[0] is no call
 	uint32_t depth, capacity;
 	uint32_t written; // the entries of this many outermost calls are in the trace
 	GByteArray *values;
@@ -38,7 +38,7 @@ struct pruner *pruner_create(const struct prune_settings *settings)
 	struct pruner *pruner = g_new(struct pruner, 1);
 	*pruner = (struct pruner){ .settings = settings, .capacity = 16, .values = g_byte_array_new() };
 	pruner->events = g_byte_array_new();
-	pruner->calls = g_new0(struct open_call, pruner->capacity);
+	pruner->calls = g_new0(struct held_call, pruner->capacity);
 	return pruner;
 }
 
@@ -57,12 +57,12 @@ static void push(struct pruner *pruner, uint64_t time, uint32_t function)
 	const struct prune_settings *settings = pruner->settings;
 	if (++pruner->depth == pruner->capacity) {
 		pruner->capacity *= 2;
-		pruner->calls = g_renew(struct open_call, pruner->calls, pruner->capacity);
+		pruner->calls = g_renew(struct held_call, pruner->calls, pruner->capacity);
 	}
-	struct open_call *call = &pruner->calls[pruner->depth];
+	struct held_call *call = &pruner->calls[pruner->depth];
 	const struct filter_rule *rule = settings->rule_of(settings->context, function);
 	uint64_t inherited = pruner->depth > 1 ? call[-1].threshold : settings->threshold;
-	*call = (struct open_call){ time,
+	*call = (struct held_call){ time,
 				    filter_threshold(rule, inherited),
 				    rule,
 				    function,
@@ -92,7 +92,7 @@ static void write_events(const struct pruner *pruner, struct packer *packer, uin
 void pruner_release(struct pruner *pruner, struct packer *packer)
 {
 	while (pruner->written < pruner->depth) {
-		const struct open_call *call = &pruner->calls[++pruner->written];
+		const struct held_call *call = &pruner->calls[++pruner->written];
 		write_values(pruner, packer, call->start, call[-1].values_end, call->values_end);
 		packer_add(packer, call->start, call->function);
 		write_events(pruner, packer, call->events_start,
@@ -104,7 +104,7 @@ void pruner_release(struct pruner *pruner, struct packer *packer)
 
 static bool is_kept(const struct pruner *pruner, uint64_t time)
 {
-	const struct open_call *call = &pruner->calls[pruner->depth];
+	const struct held_call *call = &pruner->calls[pruner->depth];
 	return pruner->written == pruner->depth ||
 	       filter_leave(call->rule, pruner->settings->callers_only, call->threshold, time - call->start);
 }
@@ -124,7 +124,11 @@ void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uin
 	}
 	if (!pruner->depth)
 		return;
-	if (is_kept(pruner, time)) {
+	const struct held_call *call = &pruner->calls[pruner->depth];
+	bool is_slow = (call->rule->flags & RULE_SNAPSHOT) && time - call->start >= call->rule->snapshot_threshold;
+	if (is_slow)
+		pruner->settings->on_slow_call(pruner->settings->slow_call_context, call->function, time - call->start);
+	if (is_slow || is_kept(pruner, time)) {
 		pruner_release(pruner, packer);
 		write_values(pruner, packer, time, pruner->calls[pruner->depth].values_end,
 			     pruner->values->len);

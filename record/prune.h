@@ -9,6 +9,10 @@ struct prune_settings {
 	void *context;
 	uint64_t threshold;
 	bool callers_only;
+	uint32_t version; // from 1; changes with the threshold or the rules
+	// For a call that is past its rule's snapshot= time.
+	void (*on_slow_call)(void *context, uint32_t function, uint64_t duration);
+	void *slow_call_context;
 };
 
 // One for each task.

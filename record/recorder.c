@@ -5,14 +5,12 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "record/events/registry.h"
-#include "record/launch.h"
+#include "record/live/attach.h"
+#include "record/live/steering.h"
 #include "record/program.h"
 #include "record/python/launch.h"
-#include "record/requests.h"
 #include "record/signals.h"
 #include "record/summary.h"
-#include "record/system/system.h"
 #include "utils/log.h"
 
 // Nothing tells us when a process that is not our child ends.
@@ -21,30 +19,12 @@
 // One packing thread keeps up with about this many busy ones.
 #define CPUS_PER_THREAD 4
 
-struct recorder {
-	const struct job *job;
-	char *path;
-	char *preload;
-	struct elf_file *program;
-	struct info info;
-	struct launch launch;
-	struct planner *planner;
-	struct segment *segment;
-	struct store *store;
-	struct event_registry *event_types;
-	struct system *system;
-	struct ticker *ticker;
-	struct prune_settings pruning;
-	struct stream_settings streams;
-	struct drain *drain;
-	struct requests *requests;
-};
-
 static void recorder_clear(struct recorder *recorder)
 {
 	launch_finish();
 	requests_destroy(recorder->requests);
 	drain_destroy(recorder->drain);
+	throttle_destroy(recorder->streams.throttle);
 	system_destroy(recorder->system);
 	ticker_destroy(recorder->ticker);
 	segment_destroy(recorder->segment);
@@ -71,11 +51,18 @@ static struct error *choose_settings(const struct job *job, struct session_setti
 		.ring_words = CLAMP(options->buffer_size / sizeof(uint64_t), RING_MIN_WORDS, RING_MAX_WORDS),
 		.max_depth = options->max_stack ? options->max_stack : UINT32_MAX,
 		.traces_python = job->traces_python,
-		.starts_off = job->filter.starts_off || options->nop,
+		
 	};
 	g_strlcpy(settings->library_path, library, sizeof(settings->library_path));
 	clock_choose(options->clock, settings);
 	return signal_actions_parse(options->signals, settings->signal_actions);
+}
+
+static struct error *open_program(struct recorder *recorder)
+{
+	const char *name = recorder->job->program[0];
+	struct error *err = program_find(name, &recorder->path);
+	return err ? err : error_wrap(program_open("/", ".", recorder->path, &recorder->program), "cannot trace '%s'", name);
 }
 
 // All that can be wrong with the command is found here, before an earlier recording is touched.
@@ -84,10 +71,7 @@ static struct error *check_job(struct recorder *recorder, struct session_setting
 	const struct job *job = recorder->job;
 	if (job->options->nest_libcall && job->filter.no_libcall)
 		return error_create("-l and --no-libcall contradict each other; give one of them");
-	struct error *err = program_find(job->program[0], &recorder->path);
-	if (!err)
-		err = error_wrap(program_open("/", ".", recorder->path, &recorder->program),
-				 "cannot trace '%s'", job->program[0]);
+	struct error *err = job->pid ? attach_check(recorder) : open_program(recorder);
 	if (!err && job->traces_python)
 		err = python_check_version(recorder->program, &(uint32_t){ 0 });
 	if (!err)
@@ -98,7 +82,16 @@ static struct error *check_job(struct recorder *recorder, struct session_setting
 		return err;
 	recorder->preload =
 		program_preload_entry(recorder->program, settings->library_path, getenv("LD_PRELOAD"));
-	return planner_create(job, recorder->program, &recorder->planner);
+	err = planner_create(job, recorder->program, &recorder->planner);
+	return err ? err : steering_check(job, planner_rules(recorder->planner));
+}
+
+void recorder_update_pruning(struct recorder *recorder)
+{
+	uint32_t flags = rules_possible_flags(planner_rules(recorder->planner));
+	recorder->pruning.version++;
+	if (recorder->pruning.threshold || (flags & (RULE_TIME | RULE_CALLER | RULE_SNAPSHOT)))
+		recorder->streams.pruning = &recorder->pruning;
 }
 
 static void start_draining(struct recorder *recorder)
@@ -106,17 +99,36 @@ static void start_draining(struct recorder *recorder)
 	const struct job *job = recorder->job;
 	recorder->pruning = (struct prune_settings){ .rule_of = planner_rule_of,
 						     .context = recorder->planner,
-						     .threshold = job->filter.threshold };
-	bool prunes = job->filter.threshold ||
-		      (rules_possible_flags(planner_rules(recorder->planner)) & (RULE_TIME | RULE_CALLER));
-	recorder->streams = (struct stream_settings){ .store = recorder->store,
-						      .system = recorder->system,
-						      .pruning = prunes ? &recorder->pruning : NULL };
+						     .threshold = job->filter.threshold,
+						     .on_slow_call = snapshots_note_slow_call,
+						     .slow_call_context = &recorder->snapshots };
+	recorder->streams = (struct stream_settings){ .store = recorder->store, .system = recorder->system };
+	recorder_update_pruning(recorder);
+	if (job->options->throttle)
+		recorder->streams.throttle = throttle_create(recorder->segment, planner_can_throttle, recorder->planner);
 	unsigned threads = job->options->thread_count ? job->options->thread_count
 						      : MAX(g_get_num_processors() / CPUS_PER_THREAD, 1);
 	recorder->drain = drain_create(recorder->segment, &recorder->streams, threads);
 	recorder->requests =
 		requests_create(recorder->segment, recorder->planner, recorder->store, recorder->drain);
+	recorder->snapshots = (struct snapshots){ .directory = job->directory,
+						  .info = &recorder->info,
+						  .store = recorder->store,
+						  .drain = recorder->drain,
+						  .planner = recorder->planner };
+}
+
+static struct error *start_program(struct recorder *recorder)
+{
+	const struct job *job = recorder->job;
+	if (job->pid) {
+		launch_adopt(job->pid, recorder->segment, &recorder->launch);
+		return NULL;
+	}
+	struct error *err = launch_start(job, recorder->path, recorder->preload, recorder->segment, &recorder->launch);
+	if (!err)
+		requests_expect(recorder->requests, recorder->launch.pid);
+	return err;
 }
 
 static struct error *start(struct recorder *recorder, const struct session_settings *settings)
@@ -129,16 +141,21 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 				   &recorder->store);
 	if (err)
 		return err;
+	if (job->options->ring_size)
+		store_use_ring(recorder->store, job->options->ring_size);
+	recorder->start = clock_read(settings);
 	recorder->event_types = event_registry_create(recorder->store);
 	planner_connect(recorder->planner, recorder->segment, recorder->store, recorder->event_types);
 	start_draining(recorder);
-	if ((err = launch_start(job, recorder->path, recorder->preload, recorder->segment,
-				&recorder->launch)))
+	steering_begin(recorder);
+	if ((err = start_program(recorder)))
 		return err;
-	requests_expect(recorder->requests, recorder->launch.pid);
 	system_start(recorder->system, recorder->launch.pid,
 		     &(struct system_outputs){ recorder->store, recorder->planner, recorder->event_types,
 					       settings->clock_id });
+
+	if (recorder->is_idle)
+		system_enable(recorder->system, false);
 
 	// After the launch, so that the program does not inherit it.
 	struct sched_param priority = { .sched_priority = job->options->realtime_priority };
@@ -146,19 +163,19 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 		log_note("--rt-prio needs root or a higher ulimit -r; recording at normal priority");
 	if (settings->clock_source == CLOCK_SOURCE_COARSE)
 		recorder->ticker = ticker_create(recorder->segment->session);
-	return NULL;
+	return job->pid ? attach_start(recorder) : NULL;
 }
 
-static void serve(struct recorder *recorder)
+void recorder_serve(void *context)
 {
+	struct recorder *recorder = context;
 	struct session *session = recorder->segment->session;
 	requests_serve(recorder->requests);
 	recorder->pruning.callers_only = rules_callers_only(planner_rules(recorder->planner));
 	drain_poll(recorder->drain);
-	if (!session->is_finished && store_totals(recorder->store).stop_reason) {
-		session->is_finished = true;
-		segment_call_attention(recorder->segment);
-	}
+	snapshots_take_due(&recorder->snapshots);
+	if (store_totals(recorder->store).stop_reason)
+		segment_finish(recorder->segment);
 	if (session->is_finished)
 		system_enable(recorder->system, false);
 }
@@ -169,26 +186,31 @@ static void run(struct recorder *recorder)
 {
 	struct segment *segment = recorder->segment;
 	struct launch *launch = &recorder->launch;
-	uint64_t notice_time = 0;
+	uint64_t duration = recorder->job->options->duration, notice_time = 0;
+	uint64_t end_time = duration ? clock_monotonic_ns() + duration : UINT64_MAX;
 	for (;;) {
 		uint32_t doorbell = segment_doorbell(segment);
 		launch_poll(launch);
-		serve(recorder);
-		if (launch_stop_requests() > !launch->has_ended)
+		recorder_serve(recorder);
+		steering_serve(recorder);
+		uint64_t now = clock_monotonic_ns();
+		if (now >= end_time)
+			segment_finish(segment);
+		if (launch_stop_requests() > !(launch->has_ended || launch->is_adopted) || (launch->is_adopted && segment->session->is_finished))
 			return;
 		if (launch->has_ended &&
 		    (segment->session->is_finished ||
 		     (!requests_are_expected(recorder->requests) && !segment_has_other_users(segment))))
 			return;
 		if (launch->has_ended && !notice_time)
-			notice_time = clock_monotonic_ns() + WAIT_NOTICE_NS;
-		if (launch->has_ended && clock_monotonic_ns() > notice_time && isatty(STDERR_FILENO)) {
+			notice_time = now + WAIT_NOTICE_NS;
+		if (launch->has_ended && now > notice_time && isatty(STDERR_FILENO)) {
 			log_note("the program has ended, but some of its children run on; Ctrl-C stops "
 				 "recording them");
 			notice_time = UINT64_MAX;
 		}
-		segment_sleep(segment, doorbell,
-			      launch->has_ended || !launch->has_status ? ORPHAN_POLL_NS : DRAIN_INTERVAL_NS);
+		uint64_t interval = launch->has_ended || recorder->job->options->keep_pid ? ORPHAN_POLL_NS : DRAIN_INTERVAL_NS;
+		segment_sleep(segment, doorbell, now < end_time ? MIN(interval, end_time - now) : interval);
 	}
 }
 
@@ -201,13 +223,21 @@ static int exit_status_of(const struct launch *launch)
 
 static void finish(struct recorder *recorder, uint64_t elapsed, struct record_result *result)
 {
+	drain_all(recorder->drain);
+	snapshots_take_due(&recorder->snapshots);
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	system_finish(recorder->system, &recorder->info);
 	branches_store(planner_events(recorder->planner)->branches, recorder->store);
+	if (recorder->job->options->ring_size)
+		snapshots_finish(&recorder->snapshots, &recorder->launch, &recorder->info);
+	uint64_t hook_picoseconds = summary_describe_hook_cost(recorder->segment, recorder->start, &recorder->info);
 	struct writer_totals totals = store_totals(recorder->store);
-	planner_report(recorder->planner);
+	planner_report_unmatched(recorder->planner);
+	if (!recorder->job->pid)
+		planner_report_patches(recorder->planner);
 	summary_describe_end(recorder->segment, &recorder->launch, &totals, elapsed, &recorder->info);
-	summary_print(recorder->job, &recorder->launch, &totals, elapsed);
+	summary_print(recorder->job, &recorder->launch, &totals, elapsed, hook_picoseconds);
+
 	*result = (struct record_result){ .exit_status = exit_status_of(&recorder->launch),
 					  .has_data = totals.calls || recorder->job->options->events };
 	scoped(error) err = store_finish(recorder->store, &recorder->info);
@@ -220,7 +250,7 @@ struct error *record_program(const struct job *job, struct record_result *result
 	__attribute__((cleanup(recorder_clear))) struct recorder recorder = { .job = job };
 	struct session_settings settings = { 0 };
 	struct error *err = check_job(&recorder, &settings);
-	if (!err && job->options->keep_pid)
+	if (!err && job->options->keep_pid && !job->pid)
 		err = launch_step_aside(job, recorder.path, recorder.preload, &recorder.launch);
 	uint64_t start_time = clock_monotonic_ns();
 	if (err || (err = start(&recorder, &settings)))
@@ -228,6 +258,7 @@ struct error *record_program(const struct job *job, struct record_result *result
 	if (job->on_start)
 		job->on_start(job->on_start_context);
 	run(&recorder);
+	err = job->pid ? attach_end(&recorder) : NULL;
 	finish(&recorder, clock_monotonic_ns() - start_time, result);
-	return NULL;
+	return err;
 }

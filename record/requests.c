@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "record/live/mappings.h"
 #include "record/process.h"
 #include "record/program.h"
 #include "record/python/python.h"
@@ -163,7 +164,9 @@ static uint64_t add_module(struct requests *requests, struct program_image *imag
 	const char *path = !is_executable ? request->text
 			   : request->pid ? "/proc/self/exe"
 					  : second_string(request);
-	scoped_fd fd = open_in_process(request->pid, path);
+	// Since a running process loaded the file, it may have changed its directory, or the file been replaced.
+	g_autofree char *mapped = planner_job(requests->planner)->pid ? mapped_file_at(request->pid, request->size) : NULL;
+	scoped_fd fd = open_in_process(mapped ? 0 : request->pid, mapped ? mapped : path);
 	const struct module *module =
 		fd < 0 ? NULL : planner_open_module(requests->planner, fd, is_executable);
 	if (!module) {
@@ -251,13 +254,38 @@ void requests_serve(struct requests *requests)
 		if (seen == SLOT_ANSWERED && process_has_ended(session->requests[i].pid, false))
 			__atomic_compare_exchange_n(state, &seen, SLOT_FREE, false, __ATOMIC_RELEASE,
 						    __ATOMIC_RELAXED);
-		if (seen != SLOT_READY)
+		if (seen != SLOT_READY || session->requests[i].kind == REQUEST_COMMAND)
 			continue;
 		struct request request = session->requests[i];
 		request.text[sizeof(request.text) - 1] = '\0';
 		answer(requests, &request);
-		session->requests[i] = request;
-		__atomic_store_n(state, SLOT_ANSWERED, __ATOMIC_RELEASE);
-		wake_waiters(state);
+		requests_answer(requests, i, &request);
 	}
+}
+
+void requests_answer(struct requests *requests, unsigned index, const struct request *answer)
+{
+	struct session *session = requests->segment->session;
+	session->requests[index] = *answer;
+	__atomic_store_n(&session->request_states[index], SLOT_ANSWERED, __ATOMIC_RELEASE);
+	wake_waiters(&session->request_states[index]);
+}
+
+bool requests_find_command(const struct requests *requests, unsigned *index, struct request *ret)
+{
+	const struct session *session = requests->segment->session;
+	for (*index = 0; *index < MAX_REQUESTS; ++*index) {
+		if (__atomic_load_n(&session->request_states[*index], __ATOMIC_ACQUIRE) == SLOT_READY &&
+		    session->requests[*index].kind == REQUEST_COMMAND) {
+			*ret = session->requests[*index];
+			return true;
+		}
+	}
+	return false;
+}
+
+void requests_list_processes(const struct requests *requests, GArray *pids)
+{
+	for (guint i = 0; i < requests->sessions->len; i++)
+		g_array_append_val(pids, ((const struct program_image *)requests->sessions->pdata[i])->record.pid);
 }

@@ -10,7 +10,12 @@ struct requests *requests_create(struct segment *segment, struct planner *planne
 				 struct drain *drain);
 void requests_destroy(struct requests *requests);
 
+// All but the commands of another uftrace, which the next two are for.
 void requests_serve(struct requests *requests);
+bool requests_find_command(const struct requests *requests, unsigned *index, struct request *ret);
+void requests_answer(struct requests *requests, unsigned index, const struct request *answer);
+// Appends those (uint32_t) that have started a program, whether or not they still run.
+void requests_list_processes(const struct requests *requests, GArray *pids);
 // The process is about to run a program that will connect.
 void requests_expect(struct requests *requests, uint32_t pid);
 // Whether any such program may still do so. Those that never did are counted as lost.

@@ -72,8 +72,7 @@ void segment_destroy(struct segment *segment)
 {
 	if (!segment)
 		return;
-	segment->session->is_finished = true;
-	segment_call_attention(segment);
+	segment_finish(segment);
 	pthread_mutex_unlock((pthread_mutex_t *)segment->session->recorder_lock);
 	shmdt(segment->session);
 	g_free(segment);
@@ -131,4 +130,21 @@ void segment_call_attention(struct segment *segment)
 		if (ring && __atomic_load_n(&session->rings[i].state, __ATOMIC_SEQ_CST) == SLOT_READY)
 			__atomic_store_n(&ring->limit, RING_ATTENTION, __ATOMIC_SEQ_CST);
 	}
+}
+
+void segment_finish(struct segment *segment)
+{
+	if (segment->has_finished)
+		return;
+	segment->has_finished = true;
+	__atomic_store_n(&segment->session->is_finished, true, __ATOMIC_SEQ_CST);
+	segment_call_attention(segment);
+}
+
+struct error *segment_give_to(struct segment *segment, uint32_t user)
+{
+	struct shmid_ds status;
+	bool is_known = !shmctl(segment->settings.id, IPC_STAT, &status);
+	status.shm_perm.uid = user;
+	return is_known && !shmctl(segment->settings.id, IPC_SET, &status) ? NULL : error_from_errno("cannot share memory with user %u", user);
 }

@@ -9,6 +9,7 @@
 struct segment {
 	struct session *session;
 	struct session_settings settings;
+	bool has_finished; // by our choice, and not by a trigger
 };
 
 // Sets the size and the id. The calling thread must live as long as the recording.
@@ -28,3 +29,7 @@ void wake_waiters(uint32_t *word);
 
 // Makes every traced thread look at the session again before its next event.
 void segment_call_attention(struct segment *segment);
+// Stops the recording in every process.
+void segment_finish(struct segment *segment);
+// Lets another user's process join.
+struct error *segment_give_to(struct segment *segment, uint32_t user);

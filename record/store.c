@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "record/flight.h"
 #include "record/remote/sender.h"
 
 struct store {
@@ -9,7 +10,11 @@ struct store {
 	struct block_builder *builder;
 	struct writer *writer; // one of these two is set
 	struct sender *sender;
+	struct flight *flight; // if set, chunks go there
+	uint64_t ring_size;
 };
+
+#define LOCK_IN_SCOPE(store) g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(store)->lock)
 
 struct error *store_create(const char *path, uint64_t max_size, const struct info *info,
 			   const struct remote_options *remote, struct store **ret)
@@ -32,13 +37,15 @@ void store_destroy(struct store *store)
 		return;
 	writer_destroy(store->writer);
 	sender_destroy(store->sender);
+	flight_destroy(store->flight);
 	block_builder_destroy(store->builder);
 	g_mutex_clear(&store->lock);
 	g_free(store);
 }
 
-static void add_block(struct store *store, const struct block_header *block)
+static void add_block(void *context, const struct block_header *block)
 {
+	struct store *store = context;
 	if (store->sender)
 		sender_add(store->sender, block);
 	else
@@ -47,9 +54,12 @@ static void add_block(struct store *store, const struct block_header *block)
 
 void store_describe(struct store *store, enum block_type type, const struct section *sections, unsigned count)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
+	LOCK_IN_SCOPE(store);
 	struct block_header header = { .type = type, .section_count = count };
-	add_block(store, block_build(store->builder, header, sections));
+	const struct block_header *block = block_build(store->builder, header, sections);
+	add_block(store, block);
+	if (store->flight)
+		flight_add(store->flight, block, false);
 }
 
 void store_record(struct store *store, enum block_type type, const void *record, size_t size,
@@ -64,7 +74,61 @@ void store_record(struct store *store, enum block_type type, const void *record,
 
 void store_chunk(struct store *store, const struct block_header *chunk)
 {
-	add_block(store, chunk);
+	if (!store->flight) {
+		add_block(store, chunk);
+		return;
+	}
+	LOCK_IN_SCOPE(store);
+	flight_add(store->flight, chunk, true);
+}
+
+void store_use_ring(struct store *store, uint64_t bytes_per_thread)
+{
+	store->flight = flight_create(bytes_per_thread);
+	store->ring_size = bytes_per_thread;
+}
+
+uint64_t store_ring_size(const struct store *store)
+{
+	return store->ring_size;
+}
+
+void store_begin_thread(struct store *store, uint32_t task, uint32_t tid)
+{
+	LOCK_IN_SCOPE(store);
+	if (store->flight)
+		flight_begin_thread(store->flight, task, tid);
+}
+
+void store_end_thread(struct store *store, uint32_t task)
+{
+	LOCK_IN_SCOPE(store);
+	if (store->flight)
+		flight_end_thread(store->flight, task);
+}
+
+void store_hold_ring(struct store *store, bool is_held)
+{
+	LOCK_IN_SCOPE(store);
+	flight_hold(store->flight, is_held);
+}
+
+static void write_block(void *writer, const struct block_header *block)
+{
+	writer_add(writer, block);
+}
+
+void store_copy_ring(struct store *store, struct writer *writer)
+{
+	LOCK_IN_SCOPE(store);
+	flight_for_each(store->flight, false, write_block, writer);
+}
+
+uint64_t store_save_ring(struct store *store)
+{
+	LOCK_IN_SCOPE(store);
+	flight_for_each(store->flight, true, add_block, store);
+	return flight_forgotten_calls(store->flight);
 }
 
 struct writer_totals store_totals(struct store *store)

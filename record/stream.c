@@ -12,6 +12,7 @@ struct task {
 	char name[TASK_NAME_SIZE];
 	struct chunk_history history;
 	struct pruner *pruner;
+	uint32_t pruning_version;
 	uint64_t last_time; // of any event, kept or not
 };
 
@@ -20,13 +21,15 @@ struct stream {
 	struct task *task;
 	struct packer *packer; // during a call
 	GArray *listed;        // uint32_t: from RING_FRAMES
+	GArray *counted; // uint64_t: the ring's counters, as last seen
 };
 
 struct stream *stream_create(struct stream_settings *settings)
 {
 	struct stream *stream = g_new(struct stream, 1);
 	*stream = (struct stream){ .settings = settings,
-				   .listed = g_array_new(false, false, sizeof(uint32_t)) };
+				   .listed = g_array_new(false, false, sizeof(uint32_t)),
+.counted = g_array_new(false, true, sizeof(uint64_t)) };
 	return stream;
 }
 
@@ -38,6 +41,7 @@ static void end_task(struct stream *stream)
 		pruner_release(task->pruner, stream->packer);
 	stream->task = task->lender;
 	packer_switch(stream->packer, stream->task ? &stream->task->history : NULL);
+	store_end_thread(stream->settings->store, task->record.id);
 	chunk_history_clear(&task->history);
 	pruner_destroy(task->pruner);
 	g_free(task);
@@ -50,6 +54,7 @@ void stream_destroy(struct stream *stream, struct packer *packer)
 	while (stream->task)
 		end_task(stream);
 	g_array_unref(stream->listed);
+	g_array_unref(stream->counted);
 	g_free(stream);
 }
 
@@ -97,8 +102,10 @@ static void begin_task(struct stream *stream, uint64_t time, const struct ring_t
 					     .name = STORE_FIRST_STRING };
 	task->history = (struct chunk_history){ .task = task->record.id, .last_time = time };
 	task->pruner = settings->pruning ? pruner_create(settings->pruning) : NULL;
+	task->pruning_version = settings->pruning ? settings->pruning->version : 0;
 	stream->task = task;
 	packer_switch(stream->packer, &task->history);
+	store_begin_thread(settings->store, task->record.id, begun->tid);
 	name_task(stream, begun->name, true);
 }
 
@@ -192,11 +199,41 @@ static bool is_plain_call(uint64_t word)
 	return (word & EVENT_CODE_MASK) - 1 >= OP_FIRST_ENTER - 1;
 }
 
+static void follow_pruning_settings(struct stream *stream)
+{
+	const struct prune_settings *settings = stream->settings->pruning;
+	struct task *task = stream->task;
+	if (!task || !settings || task->pruning_version == settings->version)
+		return;
+	task->pruning_version = settings->version;
+	if (task->pruner)
+		pruner_release(task->pruner, stream->packer);
+	else
+		task->pruner = pruner_create(settings);
+	pruner_follow(task->pruner, &task->history.stack);
+}
+
+void stream_add_counts(struct stream *stream, struct packer *packer, const uint64_t *counters)
+{
+	const GArray *functions = throttle_functions(stream->settings->throttle);
+	uint64_t *counted = (uint64_t *)g_array_set_size(stream->counted, functions->len)->data;
+	for (guint i = 0; stream->task && i < functions->len; i++) {
+		struct op_count count = { .calls = __atomic_load_n(&counters[i], __ATOMIC_RELAXED) - counted[i],
+					  .function = g_array_index(functions, uint32_t, i) };
+		if (count.calls)
+			packer_add_count(packer, &stream->task->history, &count);
+		counted[i] += count.calls;
+	}
+}
+
 bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *words, size_t count,
 		const struct clock_line *line)
 {
 	stream->packer = packer;
 	packer_switch(packer, stream->task ? &stream->task->history : NULL);
+	follow_pruning_settings(stream);
+	if (stream->settings->throttle)
+		throttle_observe(stream->settings->throttle, words, count, line);
 	for (const uint64_t *end = words + count; words < end;) {
 		size_t taken = stream->task && !stream->task->pruner && is_plain_call(*words)
 				       ? packer_add_words(packer, words, end - words, line)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "record/prune.h"
+#include "record/throttle.h"
 
 // What all streams share.
 struct stream_settings {
 	struct store *store;
 	struct system *system;
 	const struct prune_settings *pruning; // NULL if every call is kept
+	struct throttle *throttle; // or NULL
 	gint next_task;
 };
 
@@ -20,5 +22,7 @@ void stream_destroy(struct stream *stream, struct packer *packer);
 // False if the words make no sense. Call packer_switch(packer, NULL) when done for now.
 bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *words, size_t count,
 		const struct clock_line *line);
+// Adds what a ring's counters have gained since the last time.
+void stream_add_counts(struct stream *stream, struct packer *packer, const uint64_t *counters);
 // Looks up the running task's name again. `pid` is the ring owner's.
 void stream_refresh_name(struct stream *stream, uint32_t pid);

@@ -5,12 +5,13 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "record/clock.h"
+
 #include "trace/host.h"
 #include "utils/log.h"
 #include "utils/version.h"
 
 #define NS_PER_SECOND 1000000000
+#define MANY_CALLS 1000000
 
 static void set_list(struct info *info, enum info_key key, const GPtrArray *items)
 {
@@ -70,10 +71,22 @@ void summary_describe_end(const struct segment *segment, const struct launch *la
 		info_set_exit_status(info, launch->status);
 		info_set_usage(info, &launch->usage);
 	}
-	if (segment->session->is_finished && !totals->stop_reason)
+	if (segment->session->is_finished && !segment->has_finished)
 		info_set_exit_status(info, INFO_STATUS_FINISH_TRIGGER);
 	info_set_elapsed(info, elapsed);
 	info_set(info, INFO_FINISHED, "true");
+}
+
+uint64_t summary_describe_hook_cost(const struct segment *segment, struct clock_pair start, struct info *info)
+{
+	struct hook_cost cost = segment->session->hook_cost;
+	if (!cost.calls || cost.ticks_inside > cost.ticks || segment->settings.clock_source != CLOCK_SOURCE_COUNTER)
+		return 0;
+	double tick_ps = (double)clock_line_between(start, clock_read(&segment->settings)).slope * 1000 / (1ULL << 32);
+	uint64_t whole = tick_ps * cost.ticks / cost.calls, inside = tick_ps * cost.ticks_inside / cost.calls;
+	info_set(info, INFO_HOOK_COST_INSIDE, "%" G_GUINT64_FORMAT, inside);
+	info_set(info, INFO_HOOK_COST_OUTSIDE, "%" G_GUINT64_FORMAT, whole - inside);
+	return whole;
 }
 
 static void print_time(const char *label, uint64_t nanoseconds)
@@ -88,7 +101,7 @@ static uint64_t nanoseconds_of(struct timeval time)
 }
 
 void summary_print(const struct job *job, const struct launch *launch, const struct writer_totals *totals,
-		   uint64_t elapsed)
+		   uint64_t elapsed, uint64_t hook_picoseconds)
 {
 	if (launch->has_status && launch->has_ended && WIFSIGNALED(launch->status))
 		log_note("the program was killed by signal %d (%s)", WTERMSIG(launch->status),
@@ -105,8 +118,10 @@ void summary_print(const struct job *job, const struct launch *launch, const str
 		g_strdup_printf(totals->bytes < 1000000 ? "%.1f kB" : "%.1f MB",
 				(double)totals->bytes / (totals->bytes < 1000000 ? 1e3 : 1e6));
 	g_autofree char *quoted = g_shell_quote(job->directory);
+	bool is_mostly_hooks = !job->options->throttle && totals->calls > MANY_CALLS && totals->calls / 1000 * hook_picoseconds > elapsed / 3;
 	bool is_default = g_str_equal(job->directory, DEFAULT_DIRECTORY);
-	log_note("recorded %" G_GUINT64_FORMAT " call%s in %s; next: uftrace report%s%s, or replay, or graph",
+	log_note("recorded %" G_GUINT64_FORMAT " call%s in %s; next: uftrace report%s%s, or replay, or graph%s",
 		 totals->calls, totals->calls == 1 ? "" : "s", size, is_default ? "" : " -d ",
-		 is_default ? "" : quoted);
+		 is_default ? "" : quoted,
+		 is_mostly_hooks ? "; most calls were tiny, and --throttle would only count those" : "");
 }

@@ -36,6 +36,7 @@ struct rule_extras {
 struct error *rules_create(const struct filter_options *options, enum demangle_mode mode, struct rules **ret);
 // Adds more options to running rules, which is what `clear` is for. Only their items are used.
 struct error *rules_add(struct rules *rules, const struct filter_options *options);
+void rules_set_depth(struct rules *rules, uint32_t depth);
 void rules_destroy(struct rules *rules);
 DEFINE_SCOPED(rules, rules_destroy)
 

@@ -8,6 +8,7 @@
 #include "utils/progress.h"
 
 static FILE *log_file;
+static __thread GString *collected;
 static bool debug_everything;
 static char **debug_domains;
 
@@ -44,13 +45,21 @@ static void write_line(FILE *file, const char *prefix, const char *text)
 		fflush(file);
 }
 
+void log_collect_notes(GString *lines)
+{
+	collected = lines;
+}
+
 void log_note(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	write_line(log_file, "uftrace: ", text);
+	if (collected)
+		g_string_append_printf(collected, "%s\n", g_strdelimit(text, "\n", ' '));
+	else
+		write_line(log_file, "uftrace: ", text);
 }
 
 void log_debug(const char *domain, const char *format, ...)

@@ -15,7 +15,7 @@ struct item {
 };
 
 struct choices {
-	enum pattern_syntax syntax;
+	
 	enum demangle_mode demangle;
 	GPtrArray *items;
 	GPtrArray *current;
@@ -29,10 +29,10 @@ static void item_destroy(gpointer pointer)
 	g_free(item);
 }
 
-struct choices *choices_create(enum pattern_syntax syntax, enum demangle_mode demangle_mode)
+struct choices *choices_create( enum demangle_mode demangle_mode)
 {
 	struct choices *choices = g_new(struct choices, 1);
-	*choices = (struct choices){ syntax, demangle_mode, g_ptr_array_new_with_free_func(item_destroy),
+	*choices = (struct choices){ demangle_mode, g_ptr_array_new_with_free_func(item_destroy),
 				     g_ptr_array_new() };
 	return choices;
 }
@@ -46,7 +46,7 @@ void choices_destroy(struct choices *choices)
 	g_free(choices);
 }
 
-void choices_add(struct choices *choices, const GPtrArray *items)
+void choices_add(struct choices *choices, const GPtrArray *items, enum pattern_syntax syntax)
 {
 	for (guint i = 0; items && i < items->len; i++) {
 		const char *text = items->pdata[i];
@@ -57,7 +57,7 @@ void choices_add(struct choices *choices, const GPtrArray *items)
 		g_autofree char *name =
 			g_strndup(item->text, at ? (size_t)(at - item->text) : strlen(item->text));
 		g_autofree char *shown = demangle(name, choices->demangle);
-		item->pattern = pattern_create(shown, choices->syntax);
+		item->pattern = pattern_create(shown, syntax);
 		item->module = at ? at + 1 : NULL;
 		g_ptr_array_add(choices->items, item);
 	}

@@ -12,10 +12,10 @@ enum choice {
 
 struct choices;
 
-struct choices *choices_create(enum pattern_syntax syntax, enum demangle_mode demangle);
+struct choices *choices_create( enum demangle_mode demangle);
 void choices_destroy(struct choices *choices);
 // Items are PATTERN[@MODULE], with a '!' in front for -U. `items` may be NULL.
-void choices_add(struct choices *choices, const GPtrArray *items);
+void choices_add(struct choices *choices, const GPtrArray *items, enum pattern_syntax syntax);
 
 bool choices_patch_anything(const struct choices *choices);
 // Picks out the items for this module, which the next calls then use. True if any of them is a -P.

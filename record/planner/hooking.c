@@ -26,6 +26,16 @@ static bool may_call_through_got(struct module *module)
 	return false;
 }
 
+// A process that is already running has bound its calls of the hooks to libc's, which do nothing.
+static void patch_explicit_routines(GArray *routines)
+{
+	for (guint i = 0; i < routines->len; i++) {
+		struct routine *routine = &g_array_index(routines, struct routine, i);
+		if (routine->flags & ROUTINE_EXPLICIT)
+			routine->flags = (routine->flags & ~ROUTINE_EXPLICIT) | ROUTINE_PROFILED;
+	}
+}
+
 static void survey_module(struct hooking *hooking, const struct policy *policy, bool has_hooks)
 {
 	struct module *module = hooking->module;
@@ -34,6 +44,8 @@ static void survey_module(struct hooking *hooking, const struct policy *policy, 
 		return;
 	if (has_hooks || (has_imports && may_call_through_got(module))) {
 		module_survey(module, NULL, true);
+		if (policy->job->pid)
+			patch_explicit_routines(module->survey->routines);
 		return;
 	}
 	g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct elf_range));
@@ -246,8 +258,12 @@ static void hook_functions(struct hooking *hooking, struct policy *policy, bool 
 	place_entries(hooking, entries);
 	keep_return_addresses_real(hooking, has_entries);
 	hooking->semaphores = probes_place(&policy->events, module, hooking->layout);
-	for (size_t i = 0; i < module->function_count; i++)
-		hooking->patched += module->functions[i].patch_status == PATCH_DONE;
+	
+	for (size_t i = 0; i < module->function_count; i++) {
+		bool is_patched = module->functions[i].patch_status == PATCH_DONE;
+		hooking->patched += is_patched;
+		hooking->sites[i].flags |= is_patched ? SITE_HOOKED : 0;
+	}
 }
 
 struct hooking *hooking_create(struct policy *policy, struct module *module, bool needs_functions)
@@ -256,6 +272,7 @@ struct hooking *hooking_create(struct policy *policy, struct module *module, boo
 	hooking->module = module;
 	hooking->sees_real_return = g_hash_table_new(NULL, NULL);
 	hooking->may_be_muted = policy->mutes_in_stubs;
+	hooking->may_be_counted = policy->job->options->throttle;
 
 	bool is_instrumented = file_is_instrumented(module->file);
 	bool patches_all = module->is_executable && policy->patches_executables && !is_instrumented;
@@ -306,7 +323,7 @@ enum import_mode hooking_import_mode(const struct hooking *definer, const char *
 
 struct stub_context {
 	const struct hooking *hooking;
-	const uint8_t *import_modes;
+	const uint8_t *import_modes; // NULL to hook nothing
 };
 
 static struct stub_hooks hooks_for(const struct hooking *hooking, size_t index, bool is_general)
@@ -314,7 +331,8 @@ static struct stub_hooks hooks_for(const struct hooking *hooking, size_t index, 
 	is_general |= hooking->sites[index].flags & SITE_GENERAL;
 	return (struct stub_hooks){ .function = hooking->module->first_function + index,
 				    .is_general = is_general,
-				    .may_be_muted = hooking->may_be_muted && !is_general };
+				    .may_be_muted = hooking->may_be_muted && !is_general,
+.may_be_counted = hooking->may_be_counted && !is_general };
 }
 
 static struct stub_hooks hooks_for_entry(void *context, uint32_t offset)
@@ -323,8 +341,7 @@ static struct stub_hooks hooks_for_entry(void *context, uint32_t offset)
 	const struct module_function *function = module_function_at(hooking->module, offset);
 	const struct intercept *intercept = intercept_at(hooking, offset);
 	struct stub_hooks hooks = { 0 };
-	if (function && function->patch_status == PATCH_DONE &&
-	    !(function->routine->flags & ROUTINE_EXPLICIT))
+	if (((struct stub_context *)context)->import_modes && function && function->patch_status == PATCH_DONE && !(function->routine->flags & ROUTINE_EXPLICIT))
 		hooks = hooks_for(hooking, function - hooking->module->functions, false);
 	if (intercept) {
 		hooks.wrapper = intercept->wrapper;
@@ -339,7 +356,7 @@ static struct stub_hooks hooks_for_import(void *context, const struct import_use
 	const struct module *module = stubs->hooking->module;
 	const struct module_function *function =
 		module_function_at(module, module_import_offset(module, use));
-	enum import_mode mode = function ? stubs->import_modes[function - module->functions] : IMPORT_SKIPPED;
+	enum import_mode mode = function && stubs->import_modes ? stubs->import_modes[function - module->functions] : IMPORT_SKIPPED;
 	if (mode == IMPORT_SKIPPED || (use->kind != USE_PLT && module->facts->has_text_relocations))
 		return (struct stub_hooks){ 0 };
 	return hooks_for(stubs->hooking, function - module->functions, mode == IMPORT_KEEPS_RETURN);
@@ -352,4 +369,19 @@ struct patch *hooking_patch(const struct hooking *hooking, const uint8_t *import
 		hooking->layout, &(struct stub_source){ hooks_for_entry, hooks_for_import, &context });
 	probes_raise_semaphores(hooking->semaphores, patch);
 	return patch;
+}
+
+struct patch *hooking_idle_patch(const struct hooking *hooking)
+{
+	scoped(layout) layout = layout_create(hooking->module->survey);
+	g_autoptr(GHashTable) sees_real_return = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) entries = g_ptr_array_new();
+	struct hooking idle = *hooking;
+	idle.layout = layout;
+	idle.semaphores = NULL;
+	idle.sees_real_return = sees_real_return;
+	place_entries(&idle, entries);
+	// Calls that began before still have their thunks.
+	keep_return_addresses_real(&idle, hooking->patched);
+	return hooking_patch(&idle, NULL);
 }

@@ -17,6 +17,7 @@ struct policy {
 	struct event_policy events;
 	bool patches_executables; // those that have no instrumentation
 	bool mutes_in_stubs;      // the filters may close, so stubs check for that first
+	bool is_idle; // tracing is off, so plans hook nothing
 	uint32_t next_function;
 };
 
@@ -29,6 +30,7 @@ struct hooking {
 	struct site *sites;           // one for each function; `steps` is not set
 	GHashTable *sees_real_return; // offsets of the functions that are patched for that
 	bool may_be_muted;
+	bool may_be_counted;
 	uint32_t asked, patched;
 	bool was_patched_by_choice; // and not only where the compiler put calls
 };
@@ -48,6 +50,8 @@ enum import_mode {
 enum import_mode hooking_import_mode(const struct hooking *definer, const char *name, struct elf_range range);
 // `import_modes` has one entry for each function.
 struct patch *hooking_patch(const struct hooking *hooking, const uint8_t *import_modes);
+// With only what must be there while tracing is off.
+struct patch *hooking_idle_patch(const struct hooking *hooking);
 // What is shown as a filter sees it. The caller frees `*name`.
 struct function_facts hooking_facts(const struct policy *policy, const struct module *module, size_t index,
 				    char **name);

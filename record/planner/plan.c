@@ -121,6 +121,9 @@ struct published_plan plan_publish(struct segment *segment, const struct hooking
 		plan.module_fixups = RESERVE(patch->module_fixups);
 		plan.thread_fixups = RESERVE(patch->thread_fixups);
 		plan.edits = RESERVE(patch->edits);
+		plan.moves = RESERVE(patch->moves);
+		plan.islands = RESERVE(patch->islands);
+		plan.counter_stubs = RESERVE(patch->counter_stubs);
 	}
 	size = (size + page - 1) / page * page;
 	uint64_t offset = size <= UINT32_MAX ? session_allocate(segment->session, size) : 0;
@@ -139,6 +142,9 @@ struct published_plan plan_publish(struct segment *segment, const struct hooking
 		COPY(module_fixups, patch->module_fixups);
 		COPY(thread_fixups, patch->thread_fixups);
 		COPY(edits, patch->edits);
+		COPY(moves, patch->moves);
+		COPY(islands, patch->islands);
+		COPY(counter_stubs, patch->counter_stubs);
 	}
 	return (struct published_plan){ offset, size };
 }

@@ -12,7 +12,7 @@
 struct entry {
 	struct hooking *hooking;
 	GHashTable *plans; // import modes (GBytes) -> struct published_plan
-	struct published_plan sites;
+	struct published_plan sites, idle;
 };
 
 struct planner {
@@ -23,6 +23,7 @@ struct planner {
 	GPtrArray *entries;              // by module id
 	GHashTable *by_file;             // identity text -> module
 	GPtrArray *site_pages;           // by function id / SITES_PER_PAGE: the entry
+	GPtrArray *retired; // hookings whose rules may still be in use
 	struct python_functions *python; // or NULL
 };
 
@@ -34,12 +35,18 @@ static void entry_destroy(gpointer pointer)
 	g_free(entry);
 }
 
+static bool filters_can_close(const struct rules *rules)
+{
+	return rules_settings(rules).depth != FILTER_UNLIMITED_DEPTH ||
+	       (rules_possible_flags(rules) & (RULE_FILTER | RULE_NOTRACE | RULE_DEPTH));
+}
+
 static struct error *create_policy(const struct job *job, struct elf_file *program, struct policy *policy)
 {
 	*policy = (struct policy){ .job = job,
-				   .choices = choices_create(job->filter.syntax, job->demangle),
+				   .choices = choices_create(job->demangle),
 				   .next_function = SITES_PER_PAGE };
-	choices_add(policy->choices, job->options->patches);
+	choices_add(policy->choices, job->options->patches, job->filter.syntax);
 	policy->patches_executables =
 		!job->traces_python && !job->options->force && !job->options->nest_libcall &&
 		!choices_patch_anything(policy->choices) && !file_is_instrumented(program);
@@ -49,8 +56,7 @@ static struct error *create_policy(const struct job *job, struct elf_file *progr
 		return err;
 	if (job->traces_python)
 		rules_expect_matches(policy->rules);
-	policy->mutes_in_stubs = job->filter.depth || (rules_possible_flags(policy->rules) &
-						       (RULE_FILTER | RULE_NOTRACE | RULE_DEPTH));
+	policy->mutes_in_stubs = filters_can_close(policy->rules);
 	const struct details_config config = { .values = job->values,
 					       .rules = policy->rules,
 					       .syntax = job->filter.syntax,
@@ -67,7 +73,8 @@ struct error *planner_create(const struct job *job, struct elf_file *program, st
 		(struct planner){ .modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_destroy),
 				  .entries = g_ptr_array_new_with_free_func(entry_destroy),
 				  .by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-				  .site_pages = g_ptr_array_new() };
+				  .site_pages = g_ptr_array_new(),
+.retired = g_ptr_array_new_with_free_func((GDestroyNotify)hooking_destroy) };
 	struct error *err = create_policy(job, program, &planner->policy);
 	if (err)
 		planner_destroy(planner);
@@ -81,6 +88,7 @@ void planner_destroy(struct planner *planner)
 	if (!planner)
 		return;
 	python_functions_destroy(planner->python);
+	g_ptr_array_unref(planner->retired);
 	g_ptr_array_unref(planner->site_pages);
 	g_hash_table_unref(planner->by_file);
 	g_ptr_array_unref(planner->entries);
@@ -182,13 +190,12 @@ const struct module *planner_open_module(struct planner *planner, int fd, bool i
 	return module;
 }
 
-static struct entry *prepare(struct planner *planner, uint32_t id, bool needs_functions)
+static void hook_module(struct planner *planner, uint32_t id, bool needs_functions)
 {
 	struct entry *entry = planner->entries->pdata[id];
 	struct module *module = planner->modules->pdata[id];
-	if (entry->hooking && (module->symbols || !needs_functions))
-		return entry;
-	hooking_destroy(entry->hooking);
+	if (entry->hooking)
+		g_ptr_array_add(planner->retired, entry->hooking);
 	entry->hooking = hooking_create(&planner->policy, module, needs_functions);
 	log_debug("dynamic", "%s: %u of %u functions hooked", module->facts->path, entry->hooking->patched,
 		  entry->hooking->asked);
@@ -196,8 +203,65 @@ static struct entry *prepare(struct planner *planner, uint32_t id, bool needs_fu
 	g_ptr_array_set_size(planner->site_pages, planner->policy.next_function / SITES_PER_PAGE);
 	for (size_t i = 0; i < module->function_count; i += SITES_PER_PAGE)
 		planner->site_pages->pdata[(module->first_function + i) / SITES_PER_PAGE] = entry;
-	publish_filter(planner);
+}
+
+static struct entry *prepare(struct planner *planner, uint32_t id, bool needs_functions)
+{
+	struct entry *entry = planner->entries->pdata[id];
+	if (!entry->hooking || (needs_functions && !planner_module(planner, id)->symbols)) {
+		hook_module(planner, id, needs_functions);
+		publish_filter(planner);
+	}
 	return entry;
+}
+
+void planner_set_idle(struct planner *planner, bool is_idle)
+{
+	planner->policy.is_idle = is_idle;
+}
+
+struct error *planner_change(struct planner *planner, const struct filter_options *filter, const GPtrArray *patches)
+{
+	struct policy *policy = &planner->policy;
+	struct error *err = rules_add(policy->rules, filter);
+	if (filter->depth)
+		rules_set_depth(policy->rules, filter->depth);
+	choices_add(policy->choices, patches, filter->syntax);
+	policy->mutes_in_stubs = filters_can_close(policy->rules);
+	for (guint id = 0; id < planner->entries->len; id++) {
+		struct entry *entry = planner->entries->pdata[id];
+		if (!entry->hooking)
+			continue;
+		g_hash_table_remove_all(entry->plans);
+		entry->sites = entry->idle = (struct published_plan){ 0 };
+		hook_module(planner, id, false);
+	}
+	publish_filter(planner);
+	return err;
+}
+
+static const struct site *site_of(const struct planner *planner, uint32_t function)
+{
+	const GPtrArray *pages = planner->site_pages;
+	const struct entry *entry = function / SITES_PER_PAGE < pages->len ? pages->pdata[function / SITES_PER_PAGE] : NULL;
+	const struct module *module = entry ? entry->hooking->module : NULL;
+	return module && function - module->first_function < module->function_count
+		       ? &entry->hooking->sites[function - module->first_function]
+		       : NULL;
+}
+
+bool planner_can_throttle(void *planner, uint32_t function)
+{
+	const struct site *site = site_of(planner, function);
+	return site && !site->rule.flags && !(site->flags & SITE_GENERAL);
+}
+
+char *planner_function_name(const struct planner *planner, uint32_t function)
+{
+	if (!site_of(planner, function))
+		return g_strdup("a call");
+	const struct module *module = ((const struct entry *)planner->site_pages->pdata[function / SITES_PER_PAGE])->hooking->module;
+	return demangle(module->functions[function - module->first_function].name, planner->policy.job->demangle);
 }
 
 const struct filter_rule *planner_rule_of(void *context, uint32_t function)
@@ -207,13 +271,8 @@ const struct filter_rule *planner_rule_of(void *context, uint32_t function)
 	const struct filter_rule *rule = planner->python ? python_rule_of(planner->python, function) : NULL;
 	if (rule)
 		return rule;
-	const GPtrArray *pages = planner->site_pages;
-	const struct entry *entry =
-		function / SITES_PER_PAGE < pages->len ? pages->pdata[function / SITES_PER_PAGE] : NULL;
-	const struct module *module = entry ? entry->hooking->module : NULL;
-	if (!module || function - module->first_function >= module->function_count)
-		return &none;
-	return &entry->hooking->sites[function - module->first_function].rule;
+	const struct site *site = site_of(planner, function);
+	return site ? &site->rule : &none;
 }
 
 static enum import_mode resolve_import(struct planner *planner, struct module_function *call,
@@ -247,11 +306,23 @@ static GBytes *choose_import_modes(struct planner *planner, const struct hooking
 	return g_bytes_new_take(modes, module->function_count + 1);
 }
 
+static struct published_plan plan_idle(struct planner *planner, struct entry *entry)
+{
+	if (!entry->idle.offset) {
+		scoped(patch) patch = hooking_idle_patch(entry->hooking);
+		module_store(entry->hooking->module, planner->store);
+		entry->idle = plan_publish(planner->segment, entry->hooking, patch, NULL);
+	}
+	return entry->idle;
+}
+
 struct published_plan planner_plan(struct planner *planner, uint32_t module, const GArray *scope)
 {
 	if (module >= planner->modules->len)
 		return (struct published_plan){ 0 };
 	struct entry *entry = prepare(planner, module, false);
+	if (planner->policy.is_idle)
+		return plan_idle(planner, entry);
 	g_autoptr(GBytes) modes = choose_import_modes(planner, entry->hooking, scope);
 	const struct published_plan *known = g_hash_table_lookup(entry->plans, modes);
 	if (known)
@@ -280,7 +351,7 @@ struct published_plan planner_plan_sites(struct planner *planner, uint32_t modul
 	return entry->sites;
 }
 
-static void report_patches(const struct planner *planner)
+void planner_report_patches(const struct planner *planner)
 {
 	uint64_t asked = 0, patched = 0;
 	unsigned file_count = 0;
@@ -296,7 +367,7 @@ static void report_patches(const struct planner *planner)
 		if (!file_count++)
 			first = g_path_get_basename(hooking->module->facts->path);
 	}
-	if (!was_chosen && patched == asked)
+	if (!was_chosen && patched == asked && !(planner->policy.job->pid && asked))
 		return;
 	g_autofree char *others =
 		file_count > 1 ? g_strdup_printf(" and %u more", file_count - 1) : g_strdup("");
@@ -324,7 +395,7 @@ static void report_unmatched_filters(struct planner *planner)
 	rules_report_unmatched(rules);
 }
 
-void planner_report(struct planner *planner)
+void planner_report_unmatched(struct planner *planner)
 {
 	choices_report_unmatched(planner->policy.choices, planner->modules);
 	if (planner->python)
@@ -333,5 +404,6 @@ void planner_report(struct planner *planner)
 	if (planner->policy.details)
 		details_report_unmatched(planner->policy.details);
 	event_choice_report_unmatched(planner->policy.events.choice);
-	report_patches(planner);
+	
+	
 }

@@ -24,9 +24,17 @@ struct python_functions *planner_python_functions(struct planner *planner, const
 
 const struct job *planner_job(const struct planner *planner);
 const struct event_policy *planner_events(const struct planner *planner);
+// These two change the plans that are made from now on. Only the filter's items and depth are used.
+void planner_set_idle(struct planner *planner, bool is_idle);
+struct error *planner_change(struct planner *planner, const struct filter_options *filter, const GPtrArray *patches);
+
+// For struct throttle.
+bool planner_can_throttle(void *planner, uint32_t function);
+char *planner_function_name(const struct planner *planner, uint32_t function);
 const struct rules *planner_rules(const struct planner *planner);
 // For struct prune_settings.
 const struct filter_rule *planner_rule_of(void *planner, uint32_t function);
 
-// Says on stderr how many functions were patched, and which patterns matched nothing.
-void planner_report(struct planner *planner);
+// These say on stderr how many functions were patched, and which patterns matched nothing.
+void planner_report_patches(const struct planner *planner);
+void planner_report_unmatched(struct planner *planner);

@@ -124,6 +124,11 @@ struct error *rules_create(const struct filter_options *options, enum demangle_m
 	return err;
 }
 
+void rules_set_depth(struct rules *rules, uint32_t depth)
+{
+	rules->settings.depth = depth;
+}
+
 void rules_destroy(struct rules *rules)
 {
 	if (!rules)

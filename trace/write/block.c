@@ -11,6 +11,7 @@ struct block_builder {
 	ZSTD_CCtx *compressor;
 	uint8_t *buffer;
 	size_t capacity;
+	bool is_plain;
 };
 
 struct block_builder *block_builder_create(void)
@@ -29,9 +30,14 @@ void block_builder_destroy(struct block_builder *builder)
 	g_free(builder);
 }
 
+void block_builder_set_compression(struct block_builder *builder, bool compresses)
+{
+	builder->is_plain = !compresses;
+}
+
 static size_t store_section(ZSTD_CCtx *compressor, const struct section *section, bool is_noise, uint8_t *out)
 {
-	if (section->size >= MIN_COMPRESSED_SIZE) {
+	if (compressor && section->size >= MIN_COMPRESSED_SIZE) {
 		ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
 		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
 		// Times repeat only by chance: all the gain is in entropy coding, so look for few matches.
@@ -66,7 +72,7 @@ const struct block_header *block_build(struct block_builder *builder, struct blo
 	for (unsigned i = 0; i < header.section_count; i++) {
 		bool is_noise = header.type == BLOCK_CHUNK && (i == CHUNK_DELTAS || i == CHUNK_WIDE);
 		table[i].size = sections[i].size;
-		table[i].stored_size = store_section(builder->compressor, &sections[i], is_noise,
+		table[i].stored_size = store_section(builder->is_plain ? NULL : builder->compressor, &sections[i], is_noise,
 						     builder->buffer + position);
 		position += table[i].stored_size;
 	}

@@ -19,6 +19,9 @@ struct block_builder *block_builder_create(void);
 void block_builder_destroy(struct block_builder *builder);
 DEFINE_SCOPED(block_builder, block_builder_destroy)
 
+// It is on at first.
+void block_builder_set_compression(struct block_builder *builder, bool compresses);
+
 // Completes `header`, whose section_count is set. The block, header first, is valid until the next call.
 const struct block_header *block_build(struct block_builder *builder, struct block_header header,
 				       const struct section *sections);

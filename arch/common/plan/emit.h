@@ -9,6 +9,7 @@ struct stub_hooks {
 	uint32_t function; // its id; 0 to record nothing
 	bool is_general;
 	bool may_be_muted;
+	bool may_be_counted;
 	enum hook wrapper; // HOOK_ENTER for none
 	uint32_t helper;   // if not 0, the offset of a function that the wrapper gets as its fifth argument
 };
@@ -19,18 +20,14 @@ struct stub_source {
 	void *context;
 };
 
-// A thread that stands at `offset` when the edits are made has to go on at `stub`.
-struct move {
-	uint32_t offset;
-	uint32_t stub;
-};
-
 struct patch {
 	GByteArray *stubs;
 	GArray *module_fixups; // as in struct plan
 	GArray *thread_fixups;
 	GArray *edits;
 	GArray *moves;
+	GArray *islands;
+	GArray *counter_stubs; // by function
 };
 
 struct patch *patch_create(const struct layout *layout, const struct stub_source *source);

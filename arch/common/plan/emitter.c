@@ -53,6 +53,11 @@ static void resolve_references(struct emitter *emitter)
 	}
 }
 
+static gint compare_functions(gconstpointer left, gconstpointer right)
+{
+	return (gint)((const struct counter_stub *)left)->function - (gint)((const struct counter_stub *)right)->function;
+}
+
 struct patch *patch_create(const struct layout *layout, const struct stub_source *source)
 {
 	struct patch *patch = g_new(struct patch, 1);
@@ -60,7 +65,9 @@ struct patch *patch_create(const struct layout *layout, const struct stub_source
 				 .module_fixups = g_array_new(false, false, sizeof(uint32_t)),
 				 .thread_fixups = g_array_new(false, false, sizeof(uint32_t)),
 				 .edits = g_array_new(false, false, sizeof(struct edit)),
-				 .moves = g_array_new(false, false, sizeof(struct move)) };
+				 .moves = g_array_new(false, false, sizeof(struct move)),
+.islands = g_array_new(false, false, sizeof(struct island)),
+.counter_stubs = g_array_new(false, false, sizeof(struct counter_stub)) };
 	g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) import_stubs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct reference));
@@ -77,9 +84,12 @@ struct patch *patch_create(const struct layout *layout, const struct stub_source
 		if (detour->is_entry)
 			hooks = source->for_entry(source->context, detour->start);
 		emit_detour(&emitter, detour, &hooks);
+		if (detour->island)
+			g_array_append_val(patch->islands, ((struct island){ detour->island, detour->start }));
 	}
 	g_hash_table_foreach(layout->rewrites, edit_in_place, &emitter);
 	resolve_references(&emitter);
+	g_array_sort(patch->counter_stubs, compare_functions);
 	return patch;
 }
 
@@ -92,5 +102,7 @@ void patch_destroy(struct patch *patch)
 	g_array_unref(patch->thread_fixups);
 	g_array_unref(patch->edits);
 	g_array_unref(patch->moves);
+	g_array_unref(patch->islands);
+	g_array_unref(patch->counter_stubs);
 	g_free(patch);
 }

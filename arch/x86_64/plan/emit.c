@@ -141,10 +141,9 @@ static void emit_distance_to_body(struct emitter *emitter, uint32_t body, unsign
 		emit_number(emitter, skip);
 }
 
-static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, uint32_t body)
+static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, uint32_t body, unsigned gap)
 {
-	enum {
-		ENTER_SIZE = 20,
+	enum { ENTER_SIZE = 20,
 		LAST_JUMP_SIZE = 6
 	};
 	if (hooks->may_be_muted) {
@@ -153,12 +152,12 @@ static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, 
 		EMIT(emitter, "\x73\x0f\x64\x48\x3b\x24\x25"); // jae 1f; cmp %fs:floor, %rsp
 		emit_thread_word(emitter, offsetof(struct stub_thread_data, floor));
 		EMIT(emitter, "\x0f\x83"); // jae body; 1:
-		emit_distance_to_body(emitter, body, ENTER_SIZE);
+		emit_distance_to_body(emitter, body, ENTER_SIZE + gap);
 	}
 	EMIT(emitter, "\x57\x56\xbf"); // push %rdi; push %rsi; mov $function, %edi
 	emit_number(emitter, hooks->function);
 	EMIT(emitter, "\x48\x8d\x35"); // lea body(%rip), %rsi
-	emit_distance_to_body(emitter, body, LAST_JUMP_SIZE);
+	emit_distance_to_body(emitter, body, LAST_JUMP_SIZE + gap);
 	EMIT(emitter, "\xff\x25"); // jmp *hook(%rip)
 	emit_distance_to_hook(emitter, hooks->is_general ? HOOK_ENTER_GENERAL : HOOK_ENTER);
 }
@@ -167,6 +166,38 @@ static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, 
 void emit_shared_code(struct emitter *emitter)
 {
 	(void)emitter;
+}
+
+// The hook comes first, out of the way of the counted calls. See runtime/counter_stub.h.
+static uint32_t start_counter_stub(struct emitter *emitter, const struct stub_hooks *hooks)
+{
+	enum { COUNTING_SIZE = 28, AFTER_HOOK = 1 };
+	uint32_t uncounted = start_stub(emitter);
+	EMIT(emitter, "\x58"); // pop %rax
+	uint32_t hook = here(emitter);
+	emit_enter(emitter, hooks, 0, AFTER_HOOK + COUNTING_SIZE);
+	EMIT(emitter, "\xcc");
+
+	uint32_t stub = here(emitter);
+	g_array_append_val(emitter->patch->counter_stubs, ((struct counter_stub){ hooks->function, stub }));
+	emit_bytes(emitter, (uint8_t[]){ 0xeb, hook - (stub + SHORT_JUMP_SIZE) }, SHORT_JUMP_SIZE);
+	EMIT(emitter, "\x50\x64\x48\x8b\x04\x25"); // push %rax; mov %fs:ring, %rax
+	emit_thread_word(emitter, offsetof(struct stub_thread_data, ring));
+	EMIT(emitter, "\x48\x8b\x00\x48\x85\xc0"); // mov (%rax), %rax; test %rax, %rax
+	emit_bytes(emitter, (uint8_t[]){ 0x74, uncounted - (here(emitter) + SHORT_JUMP_SIZE) }, SHORT_JUMP_SIZE);
+	EMIT(emitter, "\x48\xff\x80\x00\x00\x00\x00\x58"); // incq counter(%rax); pop %rax
+	return stub;
+}
+
+// Gives where the stub is entered. Its body is at `body` in the module, or if that is 0, comes next.
+static uint32_t start_hook_stub(struct emitter *emitter, const struct stub_hooks *hooks, uint32_t body)
+{
+	if (hooks->may_be_counted)
+		return start_counter_stub(emitter, hooks);
+	uint32_t stub = start_stub(emitter);
+	if (hooks->function)
+		emit_enter(emitter, hooks, body, 0);
+	return stub;
 }
 
 static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks)
@@ -201,10 +232,8 @@ static bool is_empty(const struct emitter *emitter, const struct detour *detour)
 
 void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks)
 {
-	uint32_t stub = start_stub(emitter);
 	bool has_wrapper = hooks->wrapper != HOOK_ENTER;
-	if (hooks->function)
-		emit_enter(emitter, hooks, !has_wrapper && is_empty(emitter, detour) ? detour->end : 0);
+	uint32_t stub = start_hook_stub(emitter, hooks, !has_wrapper && is_empty(emitter, detour) ? detour->end : 0);
 	if (has_wrapper)
 		emit_wrapper(emitter, hooks);
 	emit_detour_body(emitter, detour);
@@ -236,8 +265,7 @@ void emit_import(struct emitter *emitter, const struct import_use *use, const st
 		return;
 	}
 	if (!*shared_stub) {
-		*shared_stub = start_stub(emitter);
-		emit_enter(emitter, hooks, 0);
+		*shared_stub = start_hook_stub(emitter, hooks, 0);
 		EMIT(emitter, "\xff\x25");
 		emit_distance_to_module(emitter, instruction_target(&instruction, use->offset), 0);
 	}

@@ -122,6 +122,25 @@ function probe_trampoline
 	ret
 end probe_trampoline
 
+// The same jumps as in a patched function, its stub and its caller.
+function calibration_calls
+	mov %edi, %ecx
+1:	call 2f
+	.globl calibration_return
+	.hidden calibration_return
+calibration_return:
+	dec %ecx
+	jnz 1b
+	ret
+2:	jmp 3f
+4:	ret
+3:	push %rdi
+	push %rsi
+	mov $THUNK_LOWEST_ADDRESS - 1, %edi
+	lea 4b(%rip), %rsi
+	jmp enter_trampoline
+end calibration_calls
+
 // Called in the middle of a function, so it keeps the flags too. The value is on the stack.
 function real_return_trampoline
 	pushf

@@ -1,0 +1,54 @@
+// The registers of a thread that ptrace has stopped, and how to make it call a function.
+#pragma once
+
+#include <elf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/user.h>
+
+#define VECTOR_REGISTER_SET NT_X86_XSTATE
+#define DWARF_STACK_POINTER 7
+// mov $SYS_rt_sigreturn, %rax; syscall. glibc has these very bytes, for unwinders to recognise.
+#define SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+
+struct thread_state {
+	struct user_regs_struct registers; // NT_PRSTATUS
+};
+
+// Whether it was waiting in a system call, which it will make again.
+bool thread_is_blocked(const struct thread_state *state);
+// The instruction that it will run next.
+uint64_t thread_next_address(const struct thread_state *state);
+void thread_move(struct thread_state *state, uint64_t next_address);
+// A few system calls fail with EINTR for a mere stop. This has them made again instead.
+void thread_hide_interruption(struct thread_state *state);
+// A state from which it goes on in the same way without the kernel's help.
+struct thread_state thread_self_contained(const struct thread_state *state);
+
+// Where a function's return address is, given its caller's stack pointer.
+static inline uint64_t return_slot_below(uint64_t stack_pointer)
+{
+	return stack_pointer - sizeof(uint64_t);
+}
+
+struct call_request {
+	uint64_t function;
+	uint64_t signal_return; // the address of SIGNAL_RETURN_CODE
+	uint64_t signal_mask;
+	const GByteArray *vectors;
+	size_t data_size; // the first argument points at this many bytes
+	uint64_t second_argument;
+};
+
+// The function returns into a signal frame, so the thread comes back to where it was even if we die.
+struct call_frame {
+	struct thread_state state;
+	uint64_t address;
+	uint64_t data_address;
+	GByteArray *bytes;
+};
+
+struct call_frame call_frame_build(const struct thread_state *interrupted, const struct call_request *request);
+// At a system-call stop.
+bool call_frame_is_returning(const struct call_frame *frame, const struct thread_state *state);

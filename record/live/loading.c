@@ -1,0 +1,118 @@
+#include "record/live/loading.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "plan/machine.h"
+#include "record/process.h"
+
+// After this many rounds without a thread that is certainly safe, one that is very likely safe will do.
+#define PATIENT_ROUNDS 150
+
+// dlopen() needs the locks that these hold or wait for.
+static const char *const locking_functions[] = { "malloc", "calloc", "realloc", "free", "memalign", "posix_memalign",
+						 "aligned_alloc", "fork", "__lll_lock_wait_private" };
+
+static bool is_in_locking_function(const struct image *image, uint64_t address)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(locking_functions); i++) {
+		struct elf_range range = elf_file_find_export(image->file, locking_functions[i], NULL);
+		if (address - image->bias - range.address < range.size)
+			return true;
+	}
+	return false;
+}
+
+static bool can_call_dlopen(const struct tracee *tracee, struct stopped_thread *thread, bool is_patient)
+{
+	const struct image *libc = images_named(tracee->images, "libc.so."), *loader = images_named(tracee->images, MACHINE_LOADER);
+	const GArray *frames = tracee_frames(tracee, thread);
+	bool is_blocked = thread_is_blocked(&thread->state), is_in_runtime = true;
+	for (guint i = 0; i < frames->len; i++) {
+		const struct stack_frame *frame = &g_array_index(frames, struct stack_frame, i);
+		uint64_t address = frame->address - !frame->is_interrupted;
+		const struct image *image = images_at(tracee->images, address);
+		is_in_runtime &= !image || image == libc || image == loader;
+		if (!image)
+			continue;
+		bool is_allocator = image != libc && image != loader && image_export(image, "malloc");
+		if (is_in_locking_function(image, address) || (is_in_runtime && image == loader) || (is_allocator && !image->is_program))
+			return false;
+		// A function that libc calls in turn may hold anything. One that the program called is likely memcpy.
+		if (is_in_runtime && !is_blocked && (i || is_patient))
+			return false;
+		// A tail call hides where an allocator was entered, and a constructor is called with the loader at work.
+		if (is_patient && ((i && frame->is_interrupted) || (!is_blocked && (is_allocator || image == loader))))
+			return false;
+	}
+	return frames->len;
+}
+
+// The loader's locks are recursive mutexes somewhere in its _rtld_global. Of uint32_t.
+static GArray *loader_lock_owners(const struct tracee *tracee)
+{
+	GArray *owners = g_array_new(false, false, sizeof(uint32_t));
+	const struct image *loader = images_named(tracee->images, MACHINE_LOADER);
+	struct elf_range data = loader ? elf_file_section(loader->file, ".data") : (struct elf_range){ 0 };
+	g_autofree uint8_t *bytes = g_malloc(data.size);
+	if (!data.size || !tracee_read(tracee, loader->bias + data.address, bytes, data.size))
+		return owners;
+	pthread_mutex_t mutex;
+	for (size_t at = 0; at + sizeof(mutex) <= data.size; at += _Alignof(pthread_mutex_t)) {
+		memcpy(&mutex, bytes + at, sizeof(mutex));
+		uint32_t owner = mutex.__data.__owner;
+		bool is_held = mutex.__data.__kind == PTHREAD_MUTEX_RECURSIVE && mutex.__data.__lock - 1U < 2 && mutex.__data.__count &&
+			       owner && mutex.__data.__nusers == 1;
+		if (is_held && !(owners->len && g_array_index(owners, uint32_t, 0) == owner))
+			g_array_append_val(owners, owner);
+	}
+	return owners;
+}
+
+// A thread that holds the loader's lock may take it again. Any other might wait for it for ever.
+static bool is_clear_of_lock(const struct tracee *tracee, uint32_t tid)
+{
+	g_autoptr(GArray) owners = loader_lock_owners(tracee);
+	return !owners->len || (owners->len == 1 && g_array_index(owners, uint32_t, 0) == tid);
+}
+
+static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, struct stopped_thread **ret)
+{
+	g_autoptr(GArray) tids = process_threads(tracee->pid);
+	for (guint i = 0; i < tids->len; i++) {
+		uint32_t tid = g_array_index(tids, uint32_t, i);
+		struct stopped_thread *thread = NULL;
+		struct error *err = is_clear_of_lock(tracee, tid) ? tracee_stop_thread(tracee, tid, &thread) : NULL;
+		if (err || (thread && (err = images_refresh(tracee->pid, &tracee->images))))
+			return err;
+		if (thread && can_call_dlopen(tracee, thread, is_patient) && is_clear_of_lock(tracee, tid)) {
+			*ret = thread;
+			return NULL;
+		}
+		tracee_resume_all(tracee);
+	}
+	return process_has_ended(tracee->pid, true) ? error_create("it has ended") : NULL;
+}
+
+struct error *library_load(struct tracee *tracee, const char *path)
+{
+	if (images_named(tracee->images, LIBRARY_NAME))
+		return NULL;
+	struct stopped_thread *thread = NULL;
+	struct error *err;
+	for (unsigned round = 0; !(err = stop_safe_thread(tracee, round < PATIENT_ROUNDS, &thread)) && !thread; round++)
+		if (!tracee_wait_for_retry(tracee, round))
+			return error_create("each of its threads stays inside the allocator or the loader; try again later");
+	if (err)
+		return err;
+
+	uint64_t function = image_export(images_named(tracee->images, "libc.so."), "dlopen");
+	g_autofree char *argument = g_strdup(path);
+	err = function ? tracee_call(tracee, thread, function, argument, strlen(path) + 1, RTLD_NOW)
+		       : error_create("it does not use glibc 2.34 or later; start it with uftrace record instead");
+	tracee_resume_all(tracee);
+	if (err || (err = images_refresh(tracee->pid, &tracee->images)) || images_named(tracee->images, LIBRARY_NAME))
+		return err;
+	return error_create("it cannot load %s; install uftrace where the process's user can read it, or give --libmcount-path", path);
+}

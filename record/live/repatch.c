@@ -1,0 +1,241 @@
+#include "record/live/repatch.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "record/clock.h"
+#include "record/live/loading.h"
+#include "record/live/swap.h"
+#include "utils/log.h"
+
+// This much time is given to each step that waits for the process.
+#define REPATCH_TIMEOUT_NS 10000000000ULL
+#define WAKE_INTERVAL_NS 100000000
+#define WAKE_SIGNAL SIGURG
+// With the code restored, only memory is at stake, so that gets little time.
+#define RELEASE_TIMEOUT_NS 500000000
+
+struct work {
+	struct segment *segment;
+	struct tracee *tracee;
+	enum repatch_kind kind;
+	bool is_connected;
+	struct swap *restored; // once that is done
+};
+
+// A return through a thunk that is still to come does not count.
+static bool is_inside_library(const struct work *work, struct stopped_thread *thread)
+{
+	const struct image *library = images_named(work->tracee->images, LIBRARY_NAME);
+	const GArray *frames = tracee_frames(work->tracee, thread);
+	for (guint i = 0; i < frames->len; i++) {
+		const struct stack_frame *frame = &g_array_index(frames, struct stack_frame, i);
+		uint64_t address = i ? frame->address : thread_next_address(&thread->state);
+		if (image_has_code_at(library, address) ||
+		    (frame->is_interrupted && (images_at(work->tracee->images, address) == library ||
+					       (work->restored && swap_was_stub(work->restored, address)))))
+			return true;
+	}
+	return !frames->len;
+}
+
+static struct stopped_thread *find_free_thread(const struct work *work)
+{
+	const GPtrArray *threads = work->tracee->stopped;
+	for (guint i = 0; i < threads->len; i++)
+		if (!is_inside_library(work, threads->pdata[i]))
+			return threads->pdata[i];
+	return NULL;
+}
+
+static struct error *take_step(struct work *work, struct stopped_thread *thread, enum takeover_step step, struct takeover *takeover)
+{
+	const struct images *images = work->tracee->images;
+	uint64_t function = image_export(images_named(images, LIBRARY_NAME), TAKEOVER_FUNCTION);
+	*takeover = (struct takeover){ .magic = SESSION_MAGIC,
+				       .step = step,
+				       .segment_id = work->segment->settings.id,
+				       .main_stack_top = images->main_stack_top,
+				       .vdso = images->vdso };
+	struct error *err = function ? tracee_call(work->tracee, thread, function, takeover, sizeof(*takeover), 0) : NULL;
+	if (err || takeover->result != TAKEOVER_FAILED)
+		return err;
+	return takeover->code_table ? error_create("it cannot join the recording: it is short of memory, or still busy with an earlier one")
+				    : error_create("it holds another version of libmcount; use that uftrace, or restart the process");
+}
+
+static void list_open_calls(const struct work *work, struct stopped_thread *thread)
+{
+	struct session *session = work->segment->session;
+	const GArray *list = tracee_frames(work->tracee, thread);
+	const struct stack_frame *frames = (const void *)list->data;
+	session->open_calls_are_all = work->kind != REPATCH_UPDATE;
+	session->open_call_count = list->len - 1;
+	for (guint i = 0; i + 1 < list->len; i++)
+		session->open_calls[i] = (struct open_call){ .address = frames[i].address,
+							     .slot = return_slot_below(frames[i + 1].stack_pointer),
+							     .return_address = frames[i + 1].address };
+}
+
+// Each thread goes on as soon as it has its frames. It takes libmcount's lock for that, which is free.
+static struct error *adopt_open_calls(struct work *work)
+{
+	const GPtrArray *threads = work->tracee->stopped;
+	while (threads->len) {
+		struct stopped_thread *thread = threads->pdata[0];
+		struct takeover takeover;
+		if (!is_inside_library(work, thread)) {
+			list_open_calls(work, thread);
+			struct error *err = take_step(work, thread, TAKEOVER_ADOPT, &takeover);
+			if (err)
+				return err;
+		}
+		tracee_resume_thread(work->tracee, thread);
+	}
+	return NULL;
+}
+
+static struct error *try_patching(struct work *work, struct stopped_thread *thread, bool *is_done)
+{
+	struct takeover takeover;
+	struct error *err = take_step(work, thread, work->is_connected ? TAKEOVER_PREPARE : TAKEOVER_CONNECT, &takeover);
+	if (err || takeover.result == TAKEOVER_BUSY)
+		return err;
+	work->is_connected = true;
+	scoped(swap) swap = NULL;
+	if ((err = swap_create(work->tracee, takeover.code_table, false, &swap)) || !swap_is_safe(swap))
+		return err;
+	__atomic_fetch_add(&work->segment->session->losses[LOSS_MODULE], swap_apply(swap), __ATOMIC_RELAXED);
+	*is_done = true;
+	return work->kind == REPATCH_PAUSE ? NULL : adopt_open_calls(work);
+}
+
+// Calls in flight would return safely through their thunks, but backtraces would show those.
+static void restore_return_addresses(const struct work *work, struct stopped_thread *thread)
+{
+	const struct image *library = images_named(work->tracee->images, LIBRARY_NAME);
+	const GArray *list = tracee_frames(work->tracee, thread);
+	const struct stack_frame *frames = (const void *)list->data;
+	for (guint i = 1; i + 1 < list->len; i++) {
+		uint64_t slot = return_slot_below(frames[i].stack_pointer), word;
+		if (images_at(work->tracee->images, frames[i].address) == library && tracee_read(work->tracee, slot, &word, sizeof(word)) &&
+		    word == frames[i].address)
+			tracee_write(work->tracee, slot, &frames[i + 1].address, sizeof(word));
+	}
+}
+
+static struct error *try_restoring(struct work *work, struct stopped_thread *thread, bool *is_done)
+{
+	struct takeover takeover;
+	struct error *err = NULL;
+	if (!work->restored) {
+		scoped(swap) swap = NULL;
+		if ((err = take_step(work, thread, TAKEOVER_DESCRIBE, &takeover)) || takeover.result == TAKEOVER_BUSY ||
+		    (err = swap_create(work->tracee, takeover.code_table, true, &swap)) || !swap_is_safe(swap))
+			return err;
+		swap_apply(swap);
+		work->restored = g_steal_pointer(&swap);
+		work->tracee->deadline = clock_monotonic_ns() + RELEASE_TIMEOUT_NS;
+	}
+	const GPtrArray *threads = work->tracee->stopped;
+	for (guint i = 0; i < threads->len; i++)
+		if (is_inside_library(work, threads->pdata[i]))
+			return NULL;
+	work->tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
+	for (guint i = 0; i < threads->len; i++)
+		restore_return_addresses(work, threads->pdata[i]);
+	err = take_step(work, thread, TAKEOVER_RELEASE, &takeover);
+	*is_done = takeover.result == TAKEOVER_DONE;
+	return err;
+}
+
+typedef struct error *attempt(struct work *work, struct stopped_thread *thread, bool *is_done);
+
+static struct error *repeat_while_busy(struct work *work, attempt *try)
+{
+	struct tracee *tracee = work->tracee;
+	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
+	for (unsigned tries = 0;; tries++) {
+		uint64_t start = clock_monotonic_ns();
+		struct error *err = tracee_stop_all(tracee);
+		// It has run a program that cannot be traced.
+		bool is_done = !err && work->kind != REPATCH_ATTACH && !images_named(tracee->images, LIBRARY_NAME);
+		if (!err && !is_done && !images_named(tracee->images, LIBRARY_NAME))
+			return error_create("it has just started another program; try again");
+		struct stopped_thread *thread = err || is_done ? NULL : find_free_thread(work);
+		if (thread)
+			err = try(work, thread, &is_done);
+		tracee_resume_all(tracee);
+		log_debug("session", "process %u was paused for %.3f ms", tracee->pid, (clock_monotonic_ns() - start) / 1e6);
+		if (err || is_done)
+			return err;
+		if (!tracee_wait_for_retry(tracee, tries))
+			return work->restored && try == try_restoring ? NULL : error_create("its threads never stand where the code can be changed; try again");
+	}
+}
+
+static struct error *restore(struct work *work)
+{
+	struct error *err = repeat_while_busy(work, try_restoring);
+	g_clear_pointer(&work->restored, swap_destroy);
+	return err;
+}
+
+static struct error *repatch_here(struct segment *segment, uint32_t pid, enum repatch_kind kind)
+{
+	scoped(tracee) tracee = NULL;
+	struct error *err = tracee_open(pid, &tracee);
+	if (err)
+		return err;
+	struct work work = { .segment = segment, .tracee = tracee, .kind = kind, .is_connected = kind != REPATCH_ATTACH };
+	if (kind == REPATCH_DETACH)
+		return restore(&work);
+	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
+	// A recorder that was killed has left its patches behind.
+	if (kind == REPATCH_ATTACH)
+		err = images_named(tracee->images, LIBRARY_NAME) ? restore(&work) : library_load(tracee, segment->settings.library_path);
+	return err ? err : repeat_while_busy(&work, try_patching);
+}
+
+struct worker {
+	struct segment *segment;
+	uint32_t pid;
+	enum repatch_kind kind;
+	gint is_done;
+};
+
+static void *work_on_own_thread(void *context)
+{
+	struct worker *worker = context;
+	struct error *err = repatch_here(worker->segment, worker->pid, worker->kind);
+	g_atomic_int_set(&worker->is_done, true);
+	segment_ring_doorbell(worker->segment);
+	return err;
+}
+
+static void wake(int number)
+{
+	(void)number;
+}
+
+struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind, void (*serve)(void *context), void *context)
+{
+	struct worker worker = { segment, pid, kind, false };
+	pthread_t thread;
+	void *result = NULL;
+	sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = wake }, NULL);
+	if ((errno = pthread_create(&thread, NULL, work_on_own_thread, &worker)))
+		return error_from_errno("cannot start a thread");
+	uint64_t wake_time = clock_monotonic_ns() + WAKE_INTERVAL_NS;
+	for (uint32_t doorbell; doorbell = segment_doorbell(segment), !g_atomic_int_get(&worker.is_done);) {
+		serve(context);
+		segment_sleep(segment, doorbell, WAKE_INTERVAL_NS);
+		if (clock_monotonic_ns() > wake_time) {
+			pthread_kill(thread, WAKE_SIGNAL);
+			wake_time += WAKE_INTERVAL_NS;
+		}
+	}
+	pthread_join(thread, &result);
+	return result;
+}

@@ -1,0 +1,258 @@
+#include "record/live/tracee.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include "record/clock.h"
+#include "record/live/permission.h"
+#include "record/process.h"
+
+#define MAX_VECTOR_BYTES (64 << 10)
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+#define RETRY_STEP_US 50
+#define LONGEST_RETRY_US 5000
+
+#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+// Blocking one of these would make the kernel forget the program's handler if it came.
+#define FAULT_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGSYS))
+
+// Or else the number of a signal that is about to be delivered.
+enum stop {
+	STOP_ENDED = -1,
+	STOP_TIMED_OUT = -2,
+	STOP_INTERRUPTED = -3,
+	STOP_AT_SYSTEM_CALL = -4,
+};
+
+static void stopped_thread_destroy(gpointer pointer)
+{
+	struct stopped_thread *thread = pointer;
+	ptrace(PTRACE_DETACH, thread->tid, 0, 0);
+	g_clear_pointer(&thread->frames, g_array_unref);
+	g_free(thread);
+}
+
+struct error *tracee_open(uint32_t pid, struct tracee **ret)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
+	scoped(tracee) tracee = g_new(struct tracee, 1);
+	*tracee = (struct tracee){ .pid = pid, .stopped = g_ptr_array_new_with_free_func(stopped_thread_destroy) };
+	tracee->memory = open(path, O_RDWR | O_CLOEXEC);
+	struct error *err = tracee->memory < 0 ? permission_explain(pid, errno) : images_refresh(pid, &tracee->images);
+	if (!err)
+		*ret = g_steal_pointer(&tracee);
+	return err;
+}
+
+void tracee_destroy(struct tracee *tracee)
+{
+	if (!tracee)
+		return;
+	g_ptr_array_unref(tracee->stopped);
+	images_destroy(tracee->images);
+	fd_release(&tracee->memory);
+	g_free(tracee);
+}
+
+// Nothing is collected: an exit status belongs to the parent, and a signal must outlive us.
+static int wait_for_stop(const struct tracee *tracee, uint32_t tid)
+{
+	siginfo_t info;
+	while (waitid(P_PID, tid, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL)) {
+		if (errno != EINTR || process_is_zombie(tid))
+			return STOP_ENDED;
+		if (clock_monotonic_ns() > tracee->deadline)
+			return STOP_TIMED_OUT;
+	}
+	if (info.si_code != CLD_TRAPPED)
+		return STOP_ENDED;
+	return info.si_status >> 8 ? STOP_INTERRUPTED : info.si_status == SYSCALL_STOP ? STOP_AT_SYSTEM_CALL : info.si_status;
+}
+
+static bool transfer_state(enum __ptrace_request request, uint32_t tid, struct thread_state *state)
+{
+	return !ptrace(request, tid, NT_PRSTATUS, &(struct iovec){ &state->registers, sizeof(state->registers) });
+}
+
+// Any other stop uses up the request to interrupt.
+static int wait_for_interruption(const struct tracee *tracee, uint32_t tid)
+{
+	int stop;
+	while ((stop = wait_for_stop(tracee, tid)) > 0 || stop == STOP_AT_SYSTEM_CALL) {
+		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+		ptrace(PTRACE_CONT, tid, 0, (long)MAX(stop, 0));
+	}
+	return stop;
+}
+
+static struct error *seize(uint32_t tid, GArray *seized)
+{
+	if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD)) {
+		int cause = errno;
+		return cause == ESRCH || process_is_zombie(tid) ? NULL : permission_explain(tid, cause);
+	}
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	g_array_append_val(seized, tid);
+	return NULL;
+}
+
+static struct error *collect(struct tracee *tracee, uint32_t tid)
+{
+	struct stopped_thread thread = { .tid = tid };
+	int stop = wait_for_interruption(tracee, tid);
+	if (stop == STOP_TIMED_OUT)
+		return error_create("its thread %u does not stop; it may be waiting for a disk or a network file system", tid);
+	if (stop == STOP_ENDED || !transfer_state(PTRACE_GETREGSET, tid, &thread.state))
+		return NULL;
+	thread_hide_interruption(&thread.state);
+	transfer_state(PTRACE_SETREGSET, tid, &thread.state);
+	g_ptr_array_add(tracee->stopped, g_memdup2(&thread, sizeof(thread)));
+	return NULL;
+}
+
+// They are all asked first, so that they stop at the same time.
+static struct error *stop_threads(struct tracee *tracee, const uint32_t *tids, size_t count)
+{
+	g_autoptr(GArray) seized = g_array_new(false, false, sizeof(uint32_t));
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < count; i++)
+		err = seize(tids[i], seized);
+	for (guint i = 0; i < seized->len; i++) {
+		scoped(error) failure = collect(tracee, g_array_index(seized, uint32_t, i));
+		err = err ? err : g_steal_pointer(&failure);
+	}
+	return err;
+}
+
+struct error *tracee_stop_thread(struct tracee *tracee, uint32_t tid, struct stopped_thread **ret)
+{
+	guint index = tracee->stopped->len;
+	struct error *err = stop_threads(tracee, &tid, 1);
+	*ret = index < tracee->stopped->len ? tracee->stopped->pdata[index] : NULL;
+	return err;
+}
+
+struct error *tracee_stop_all(struct tracee *tracee)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	for (;;) {
+		g_autoptr(GArray) tids = process_threads(tracee->pid);
+		for (guint i = tids->len; i-- > 0;)
+			if (!g_hash_table_add(seen, GUINT_TO_POINTER(g_array_index(tids, uint32_t, i))))
+				g_array_remove_index(tids, i);
+		if (!tids->len)
+			break;
+		struct error *err = stop_threads(tracee, (const uint32_t *)tids->data, tids->len);
+		if (err)
+			return err;
+	}
+	return tracee->stopped->len ? images_refresh(tracee->pid, &tracee->images) : error_create("it has ended");
+}
+
+void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread)
+{
+	g_ptr_array_remove(tracee->stopped, thread);
+}
+
+void tracee_resume_all(struct tracee *tracee)
+{
+	g_ptr_array_set_size(tracee->stopped, 0);
+}
+
+bool tracee_wait_for_retry(struct tracee *tracee, unsigned tries)
+{
+	tracee_resume_all(tracee);
+	g_usleep(MIN((tries + 1) * RETRY_STEP_US, LONGEST_RETRY_US));
+	return clock_monotonic_ns() < tracee->deadline;
+}
+
+bool tracee_read(const struct tracee *tracee, uint64_t address, void *bytes, size_t size)
+{
+	return pread(tracee->memory, bytes, size, address) == (ssize_t)size;
+}
+
+bool tracee_write(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size)
+{
+	return pwrite(tracee->memory, bytes, size, address) == (ssize_t)size;
+}
+
+const GArray *tracee_frames(const struct tracee *tracee, struct stopped_thread *thread)
+{
+	if (!thread->frames)
+		thread->frames = images_unwind(tracee->images, thread->tid);
+	return thread->frames;
+}
+
+void tracee_move(struct stopped_thread *thread, uint64_t next_address)
+{
+	thread_move(&thread->state, next_address);
+	transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
+}
+
+static int run_until_return(const struct tracee *tracee, uint32_t tid, const struct call_frame *frame)
+{
+	struct thread_state state;
+	for (int stop = 0;;) {
+		ptrace(PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
+		stop = wait_for_stop(tracee, tid);
+		if (stop == STOP_ENDED || stop == STOP_TIMED_OUT || (stop > 0 && (SIGNAL_BIT(stop) & FAULT_SIGNALS)))
+			return stop;
+		if (stop == STOP_AT_SYSTEM_CALL && transfer_state(PTRACE_GETREGSET, tid, &state) &&
+		    call_frame_is_returning(frame, &state))
+			return stop;
+	}
+}
+
+// sigreturn would lose what is left of a timeout, so it is skipped. The thread could go on after any step.
+static void restore(const struct tracee *tracee, struct stopped_thread *thread, const struct call_request *request)
+{
+	struct thread_state plain = thread_self_contained(&thread->state);
+	ptrace(PTRACE_SETREGSET, thread->tid, VECTOR_REGISTER_SET, &(struct iovec){ request->vectors->data, request->vectors->len });
+	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(request->signal_mask), &request->signal_mask);
+	transfer_state(PTRACE_SETREGSET, thread->tid, &plain);
+	ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+	ptrace(PTRACE_CONT, thread->tid, 0, 0);
+	if (wait_for_interruption(tracee, thread->tid) == STOP_INTERRUPTED)
+		transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
+}
+
+struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data, size_t size,
+			  uint64_t second)
+{
+	const struct image *libc = images_named(tracee->images, "libc.so.");
+	g_autoptr(GByteArray) vectors = g_byte_array_sized_new(MAX_VECTOR_BYTES);
+	struct iovec room = { vectors->data, MAX_VECTOR_BYTES };
+	struct call_request request = {
+		.function = function,
+		.signal_return = libc ? image_find_code(libc, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1) : 0,
+		.vectors = vectors,
+		.data_size = size,
+		.second_argument = second,
+	};
+	if (!request.signal_return)
+		return error_create("its C library cannot be read; if that was upgraded, run uftrace as root or restart the process");
+	if (ptrace(PTRACE_GETREGSET, thread->tid, VECTOR_REGISTER_SET, &room) ||
+	    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(request.signal_mask), &request.signal_mask))
+		return error_from_errno("cannot read the registers of thread %u", thread->tid);
+	g_byte_array_set_size(vectors, room.iov_len);
+
+	struct call_frame frame = call_frame_build(&thread->state, &request);
+	g_autoptr(GByteArray) bytes = g_byte_array_append(frame.bytes, data, size);
+	if (!tracee_write(tracee, frame.address, bytes->data, bytes->len) || !transfer_state(PTRACE_SETREGSET, thread->tid, &frame.state))
+		return error_create("its thread %u has no room on its stack", thread->tid);
+	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &(uint64_t){ ~FAULT_SIGNALS });
+
+	int stop = run_until_return(tracee, thread->tid, &frame);
+	if (stop == STOP_ENDED)
+		return error_create("it has ended");
+	if (stop == STOP_TIMED_OUT)
+		return error_create("its thread %u is waiting for a lock that another holds; try again later", thread->tid);
+	tracee_read(tracee, frame.data_address, data, size);
+	restore(tracee, thread, &request);
+	return stop > 0 ? error_create("its thread %u could not run our code (%s); a seccomp filter may forbid that", thread->tid, strsignal(stop))
+			: NULL;
+}
