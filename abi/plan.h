@@ -109,7 +109,7 @@ struct stub_thread_data {
 	uint64_t muted_below;
 	uint64_t floor;
 	uint64_t *const *counters; // of branches, by block. The table and each block may be NULL
-	struct ring *const *ring; // holds NULL before the thread's first call, and after a fork
+	struct ring *const *ring;  // holds NULL before the thread's first call, and after a fork
 };
 
 static inline const void *plan_items(const struct plan *plan, struct plan_array array)

@@ -47,7 +47,7 @@ struct module_code {
 };
 
 struct code_table {
-	
+
 	uint64_t count;
 	struct module_code modules[MAX_MODULES];
 };

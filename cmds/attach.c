@@ -12,7 +12,9 @@ static struct error *find_pid(struct options *options)
 	uint64_t pid = options->record.pid;
 	if (!argument == !pid)
 		return error_create("name one process by its id, as in: uftrace %s 1234", command);
-	struct error *err = argument ? error_wrap(parse_count(argument, 1, INT32_MAX, &pid), "%s needs a process id", command) : NULL;
+	struct error *err = argument ? error_wrap(parse_count(argument, 1, INT32_MAX, &pid),
+						  "%s needs a process id", command)
+				     : NULL;
 	options->record.pid = pid;
 	options->arguments += argument != NULL;
 	return err;
@@ -28,30 +30,38 @@ struct error *command_snapshot(struct options *options)
 {
 	g_autofree char *path = NULL;
 	struct error *err = find_pid(options);
-	if (!err && !(err = live_command_send(options->record.pid, &(struct live_command){ .takes_snapshot = true }, &path)))
+	if (!err && !(err = live_command_send(options->record.pid,
+					      &(struct live_command){ .takes_snapshot = true }, &path)))
 		puts(path);
 	return err;
 }
 
 static struct error *check_changes(const struct options *options)
 {
-	static const char *const accepted[] = { "pid", "trace", "disable", "filter", "notrace", "caller-filter", "depth", "time-filter",
-						"trigger", "patch", "unpatch", "match", "agent", "verbose", "debug-domain", "logfile",
-						"opt-file", "no-pager", "color", NULL };
+	static const char *const accepted[] = { "pid",      "trace",         "disable",      "filter",
+						"notrace",  "caller-filter", "depth",        "time-filter",
+						"trigger",  "patch",         "unpatch",      "match",
+						"agent",    "verbose",       "debug-domain", "logfile",
+						"opt-file", "no-pager",      "color",        NULL };
 	if (options->arguments[0])
-		return error_create("-p changes a recording that is running, so it has no use for '%s'", options->arguments[0]);
+		return error_create("-p changes a recording that is running, so it has no use for '%s'",
+				    options->arguments[0]);
 	GHashTableIter iterator;
 	g_hash_table_iter_init(&iterator, options->given);
 	for (gpointer name; g_hash_table_iter_next(&iterator, &name, NULL);)
 		if (!g_strv_contains(accepted, name))
-			return error_create("--%s cannot change while recording; -p takes --trace, -F, -N, -C, -D, -t, -T, -P and -U", (char *)name);
+			return error_create("--%s cannot change while recording; -p takes --trace, -F, -N, "
+					    "-C, -D, -t, -T, -P and -U",
+					    (char *)name);
 	return NULL;
 }
 
 struct error *change_recording(const struct options *options)
 {
 	bool switches = options_given(options, "trace") || options_given(options, "disable");
-	const struct live_command command = { .trace = !switches ? TRACE_UNCHANGED : options->filter.starts_off ? TRACE_TURN_OFF : TRACE_TURN_ON,
+	const struct live_command command = { .trace = !switches                    ? TRACE_UNCHANGED
+						       : options->filter.starts_off ? TRACE_TURN_OFF
+										    : TRACE_TURN_ON,
 					      .filter = options->filter,
 					      .patches = options->record.patches,
 					      .events = options->record.events };

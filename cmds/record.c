@@ -10,7 +10,7 @@ struct error *record_job_from(const struct options *options, struct job *job)
 	*job = (struct job){ .directory = options->common.data,
 			     .program = options->arguments,
 			     .pid = options->record.pid,
-.command_line = options->argv,
+			     .command_line = options->argv,
 			     .options = &options->record,
 			     .filter = options->filter,
 			     .values = &options->values,

@@ -8,7 +8,6 @@
 #include "libmcount/ring.h"
 #include "libmcount/start.h"
 
-
 EXPORTED void uftrace_takeover(struct takeover *takeover);
 
 static void adopt_open_calls(void)
@@ -54,7 +53,8 @@ static enum takeover_result take_step(const struct takeover *takeover)
 	if (!lock_is_free() || !modules_are_settled())
 		return TAKEOVER_BUSY;
 	if (step == TAKEOVER_CONNECT &&
-	    (recorder.session || !join_recording((int)takeover->segment_id, takeover->main_stack_top, takeover->vdso)))
+	    (recorder.session ||
+	     !join_recording((int)takeover->segment_id, takeover->main_stack_top, takeover->vdso)))
 		return TAKEOVER_FAILED;
 	if (recorder.session && step == TAKEOVER_RELEASE)
 		leave_recording();

@@ -55,8 +55,11 @@ void threads_stop(void)
 {
 	notice_fork();
 	is_forked = false;
-	for (struct thread *thread = threads; thread; thread = thread->next)
+	for (struct thread *thread = threads; thread; thread = thread->next) {
 		*thread->ring = NULL;
+		if (thread->counters)
+			memset(thread->counters, 0, PAGE_BYTES);
+	}
 }
 
 // glibc puts a thread's descriptor at the top of its stack, and the stack's address and size next to

@@ -67,7 +67,9 @@ struct packer *packer_create(struct store *store)
 	packer->builder = block_builder_create();
 	// A ring of chunks gives up its events a few at a time, and few of them are worth compressing.
 	uint64_t ring_size = store_ring_size(store);
-	packer->max_count = ring_size ? CLAMP(ring_size / RING_BYTES_PER_CHUNK_EVENT, MIN_CHUNK_EVENTS, CHUNK_EVENTS) : CHUNK_EVENTS;
+	packer->max_count =
+		ring_size ? CLAMP(ring_size / RING_BYTES_PER_CHUNK_EVENT, MIN_CHUNK_EVENTS, CHUNK_EVENTS)
+			  : CHUNK_EVENTS;
 	block_builder_set_compression(packer->builder, !ring_size);
 	packer->op_of = g_new0(uint16_t, EVENT_CODE_MASK + 1);
 	packer->next_op = OP_FIRST_ENTER;

@@ -137,7 +137,9 @@ static void free_ring(struct drain *drain, uint32_t index)
 	if (source->is_large)
 		madvise(source->ring, segment_ring_size(drain->segment), MADV_REMOVE);
 	const struct throttle *throttle = drain->settings->throttle;
-	memset(source->ring, 0, offsetof(struct ring, counters) + (throttle ? throttle_functions(throttle)->len : 0) * sizeof(uint64_t));
+	memset(source->ring, 0,
+	       offsetof(struct ring, counters) +
+		       (throttle ? throttle_functions(throttle)->len : 0) * sizeof(uint64_t));
 	*source = (struct source){ 0 };
 	__atomic_store_n(&drain->segment->session->rings[index].state, SLOT_FREE, __ATOMIC_RELEASE);
 }

@@ -83,7 +83,8 @@ void flight_add(struct flight *flight, const struct block_header *block, bool is
 	}
 	// The kernel's events name their thread directly.
 	gpointer key = GUINT_TO_POINTER(block->task);
-	struct backlog *backlog = g_hash_table_lookup(flight->running, block->type == BLOCK_CHUNK ? g_hash_table_lookup(flight->tids, key) : key);
+	struct backlog *backlog = g_hash_table_lookup(
+		flight->running, block->type == BLOCK_CHUNK ? g_hash_table_lookup(flight->tids, key) : key);
 	backlog_add(flight, backlog ? backlog : &flight->ended, copy);
 }
 
@@ -92,14 +93,15 @@ void flight_hold(struct flight *flight, bool is_held)
 	flight->is_held = is_held;
 }
 
-static void take_backlog(const struct backlog *backlog, void (*take)(void *context, const struct block_header *block), void *context)
+static void take_backlog(const struct backlog *backlog,
+			 void (*take)(void *context, const struct block_header *block), void *context)
 {
 	for (const GList *link = backlog->chunks.head; link; link = link->next)
 		take(context, link->data);
 }
 
-void flight_for_each(const struct flight *flight, bool only_chunks, void (*take)(void *context, const struct block_header *block),
-		     void *context)
+void flight_for_each(const struct flight *flight, bool only_chunks,
+		     void (*take)(void *context, const struct block_header *block), void *context)
 {
 	for (guint i = 0; !only_chunks && i < flight->descriptions->len; i++)
 		take(context, flight->descriptions->pdata[i]);

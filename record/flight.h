@@ -1,4 +1,5 @@
-// --ring: keeps each thread's newest chunks in memory, to be saved on demand. Not for several threads at once.
+// --ring: keeps each thread's newest chunks in memory, to be saved on demand. Not for several threads at
+// once.
 #pragma once
 
 #include "trace/write/block.h"
@@ -15,6 +16,6 @@ void flight_add(struct flight *flight, const struct block_header *block, bool is
 // While it is held, nothing is forgotten.
 void flight_hold(struct flight *flight, bool is_held);
 
-void flight_for_each(const struct flight *flight, bool only_chunks, void (*take)(void *context, const struct block_header *block),
-		     void *context);
+void flight_for_each(const struct flight *flight, bool only_chunks,
+		     void (*take)(void *context, const struct block_header *block), void *context);
 uint64_t flight_forgotten_calls(const struct flight *flight);

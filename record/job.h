@@ -8,7 +8,7 @@
 struct job {
 	const char *directory;
 	char **program;      // and its arguments
-	uint32_t pid; // if not 0, the process to attach to, and `program` is not used
+	uint32_t pid;        // if not 0, the process to attach to, and `program` is not used
 	char **command_line; // uftrace's own
 	const struct record_options *options;
 	struct filter_options filter;

@@ -46,7 +46,8 @@ static void change_signal(int number, const struct sigaction *action)
 
 static void take_signals(struct segment *segment)
 {
-	const struct sigaction handle = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
+	const struct sigaction handle = { .sa_sigaction = on_signal,
+					  .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
 	doorbell = segment;
 	stop_requests = 0;
 	change_signal(SIGCHLD, &handle);

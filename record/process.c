@@ -20,7 +20,8 @@ bool process_has_ended(uint32_t pid, bool counts_zombies)
 
 static char *status_line(uint32_t pid, const char *key)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/status", pid), *label = g_strdup_printf("\n%s:\t", key), *text = NULL;
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", pid),
+			*label = g_strdup_printf("\n%s:\t", key), *text = NULL;
 	const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
 	return line ? g_strdup(line + strlen(label)) : NULL;
 }
@@ -60,7 +61,8 @@ GArray *process_children(uint32_t pid)
 	GArray *children = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GArray) tids = process_threads(pid);
 	for (guint i = 0; i < tids->len; i++) {
-		g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/children", pid, g_array_index(tids, uint32_t, i));
+		g_autofree char *path =
+			g_strdup_printf("/proc/%u/task/%u/children", pid, g_array_index(tids, uint32_t, i));
 		g_autofree char *text = NULL;
 		if (!g_file_get_contents(path, &text, NULL, NULL))
 			continue;

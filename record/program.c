@@ -10,7 +10,6 @@
 #include "plan/machine.h"
 #include "plan/survey.h"
 
-
 // The kernel's own limits.
 #define SCRIPT_LINE_SIZE 256
 #define MAX_INTERPRETERS 5

@@ -125,9 +125,11 @@ void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uin
 	if (!pruner->depth)
 		return;
 	const struct held_call *call = &pruner->calls[pruner->depth];
-	bool is_slow = (call->rule->flags & RULE_SNAPSHOT) && time - call->start >= call->rule->snapshot_threshold;
+	bool is_slow =
+		(call->rule->flags & RULE_SNAPSHOT) && time - call->start >= call->rule->snapshot_threshold;
 	if (is_slow)
-		pruner->settings->on_slow_call(pruner->settings->slow_call_context, call->function, time - call->start);
+		pruner->settings->on_slow_call(pruner->settings->slow_call_context, call->function,
+					       time - call->start);
 	if (is_slow || is_kept(pruner, time)) {
 		pruner_release(pruner, packer);
 		write_values(pruner, packer, time, pruner->calls[pruner->depth].values_end,

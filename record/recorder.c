@@ -51,7 +51,7 @@ static struct error *choose_settings(const struct job *job, struct session_setti
 		.ring_words = CLAMP(options->buffer_size / sizeof(uint64_t), RING_MIN_WORDS, RING_MAX_WORDS),
 		.max_depth = options->max_stack ? options->max_stack : UINT32_MAX,
 		.traces_python = job->traces_python,
-		
+
 	};
 	g_strlcpy(settings->library_path, library, sizeof(settings->library_path));
 	clock_choose(options->clock, settings);
@@ -62,7 +62,9 @@ static struct error *open_program(struct recorder *recorder)
 {
 	const char *name = recorder->job->program[0];
 	struct error *err = program_find(name, &recorder->path);
-	return err ? err : error_wrap(program_open("/", ".", recorder->path, &recorder->program), "cannot trace '%s'", name);
+	return err ? err
+		   : error_wrap(program_open("/", ".", recorder->path, &recorder->program),
+				"cannot trace '%s'", name);
 }
 
 // All that can be wrong with the command is found here, before an earlier recording is touched.
@@ -105,7 +107,8 @@ static void start_draining(struct recorder *recorder)
 	recorder->streams = (struct stream_settings){ .store = recorder->store, .system = recorder->system };
 	recorder_update_pruning(recorder);
 	if (job->options->throttle)
-		recorder->streams.throttle = throttle_create(recorder->segment, planner_can_throttle, recorder->planner);
+		recorder->streams.throttle =
+			throttle_create(recorder->segment, planner_can_throttle, recorder->planner);
 	unsigned threads = job->options->thread_count ? job->options->thread_count
 						      : MAX(g_get_num_processors() / CPUS_PER_THREAD, 1);
 	recorder->drain = drain_create(recorder->segment, &recorder->streams, threads);
@@ -125,7 +128,8 @@ static struct error *start_program(struct recorder *recorder)
 		launch_adopt(job->pid, recorder->segment, &recorder->launch);
 		return NULL;
 	}
-	struct error *err = launch_start(job, recorder->path, recorder->preload, recorder->segment, &recorder->launch);
+	struct error *err =
+		launch_start(job, recorder->path, recorder->preload, recorder->segment, &recorder->launch);
 	if (!err)
 		requests_expect(recorder->requests, recorder->launch.pid);
 	return err;
@@ -196,7 +200,8 @@ static void run(struct recorder *recorder)
 		uint64_t now = clock_monotonic_ns();
 		if (now >= end_time)
 			segment_finish(segment);
-		if (launch_stop_requests() > !(launch->has_ended || launch->is_adopted) || (launch->is_adopted && segment->session->is_finished))
+		if (launch_stop_requests() > !(launch->has_ended || launch->is_adopted) ||
+		    (launch->is_adopted && segment->session->is_finished))
 			return;
 		if (launch->has_ended &&
 		    (segment->session->is_finished ||
@@ -209,7 +214,8 @@ static void run(struct recorder *recorder)
 				 "recording them");
 			notice_time = UINT64_MAX;
 		}
-		uint64_t interval = launch->has_ended || recorder->job->options->keep_pid ? ORPHAN_POLL_NS : DRAIN_INTERVAL_NS;
+		uint64_t interval = launch->has_ended || recorder->job->options->keep_pid ? ORPHAN_POLL_NS
+											  : DRAIN_INTERVAL_NS;
 		segment_sleep(segment, doorbell, now < end_time ? MIN(interval, end_time - now) : interval);
 	}
 }
@@ -230,7 +236,8 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 	branches_store(planner_events(recorder->planner)->branches, recorder->store);
 	if (recorder->job->options->ring_size)
 		snapshots_finish(&recorder->snapshots, &recorder->launch, &recorder->info);
-	uint64_t hook_picoseconds = summary_describe_hook_cost(recorder->segment, recorder->start, &recorder->info);
+	uint64_t hook_picoseconds =
+		summary_describe_hook_cost(recorder->segment, recorder->start, &recorder->info);
 	struct writer_totals totals = store_totals(recorder->store);
 	planner_report_unmatched(recorder->planner);
 	if (!recorder->job->pid)

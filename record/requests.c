@@ -164,8 +164,10 @@ static uint64_t add_module(struct requests *requests, struct program_image *imag
 	const char *path = !is_executable ? request->text
 			   : request->pid ? "/proc/self/exe"
 					  : second_string(request);
-	// Since a running process loaded the file, it may have changed its directory, or the file been replaced.
-	g_autofree char *mapped = planner_job(requests->planner)->pid ? mapped_file_at(request->pid, request->size) : NULL;
+	// Since a running process loaded the file, it may have changed its directory, or the file been
+	// replaced.
+	g_autofree char *mapped =
+		planner_job(requests->planner)->pid ? mapped_file_at(request->pid, request->size) : NULL;
 	scoped_fd fd = open_in_process(mapped ? 0 : request->pid, mapped ? mapped : path);
 	const struct module *module =
 		fd < 0 ? NULL : planner_open_module(requests->planner, fd, is_executable);
@@ -287,5 +289,6 @@ bool requests_find_command(const struct requests *requests, unsigned *index, str
 void requests_list_processes(const struct requests *requests, GArray *pids)
 {
 	for (guint i = 0; i < requests->sessions->len; i++)
-		g_array_append_val(pids, ((const struct program_image *)requests->sessions->pdata[i])->record.pid);
+		g_array_append_val(pids,
+				   ((const struct program_image *)requests->sessions->pdata[i])->record.pid);
 }

@@ -146,5 +146,7 @@ struct error *segment_give_to(struct segment *segment, uint32_t user)
 	struct shmid_ds status;
 	bool is_known = !shmctl(segment->settings.id, IPC_STAT, &status);
 	status.shm_perm.uid = user;
-	return is_known && !shmctl(segment->settings.id, IPC_SET, &status) ? NULL : error_from_errno("cannot share memory with user %u", user);
+	return is_known && !shmctl(segment->settings.id, IPC_SET, &status)
+		       ? NULL
+		       : error_from_errno("cannot share memory with user %u", user);
 }

@@ -46,7 +46,8 @@ void snapshots_note_slow_call(void *context, uint32_t function, uint64_t duratio
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&snapshots->lock);
 	if (snapshots->slow_function)
 		return;
-	if (snapshots->triggered == MAX_TRIGGERED_SNAPSHOTS || clock_monotonic_ns() < snapshots->next_trigger_time) {
+	if (snapshots->triggered == MAX_TRIGGERED_SNAPSHOTS ||
+	    clock_monotonic_ns() < snapshots->next_trigger_time) {
 		snapshots->skipped++;
 		return;
 	}
@@ -60,7 +61,8 @@ void snapshots_take_due(struct snapshots *snapshots)
 	if (!snapshots->slow_function)
 		return;
 	g_autofree char *name = planner_function_name(snapshots->planner, snapshots->slow_function);
-	g_autofree char *reason = g_strdup_printf("%s took %.3f ms", name, snapshots->slow_duration / 1e6), *path = NULL;
+	g_autofree char *reason = g_strdup_printf("%s took %.3f ms", name, snapshots->slow_duration / 1e6),
+			*path = NULL;
 	scoped(error) err = snapshots_take(snapshots, reason, &path);
 	log_note("%s; %s%s", reason, err ? "" : "saved ", err ? error_message(err) : path);
 	store_hold_ring(snapshots->store, false);
@@ -79,5 +81,7 @@ void snapshots_finish(struct snapshots *snapshots, const struct launch *launch, 
 	if (forgotten)
 		summary_add_loss(info, forgotten, "calls were older than --ring keeps");
 	if (snapshots->skipped)
-		summary_add_loss(info, snapshots->skipped, "snapshots of slow calls; at most one a second is taken, and " G_STRINGIFY(MAX_TRIGGERED_SNAPSHOTS) " in all");
+		summary_add_loss(info, snapshots->skipped,
+				 "snapshots of slow calls; at most one a second is taken, and " G_STRINGIFY(
+					 MAX_TRIGGERED_SNAPSHOTS) " in all");
 }

@@ -21,7 +21,7 @@ struct stream {
 	struct task *task;
 	struct packer *packer; // during a call
 	GArray *listed;        // uint32_t: from RING_FRAMES
-	GArray *counted; // uint64_t: the ring's counters, as last seen
+	GArray *counted;       // uint64_t: the ring's counters, as last seen
 };
 
 struct stream *stream_create(struct stream_settings *settings)
@@ -29,7 +29,7 @@ struct stream *stream_create(struct stream_settings *settings)
 	struct stream *stream = g_new(struct stream, 1);
 	*stream = (struct stream){ .settings = settings,
 				   .listed = g_array_new(false, false, sizeof(uint32_t)),
-.counted = g_array_new(false, true, sizeof(uint64_t)) };
+				   .counted = g_array_new(false, true, sizeof(uint64_t)) };
 	return stream;
 }
 
@@ -218,7 +218,8 @@ void stream_add_counts(struct stream *stream, struct packer *packer, const uint6
 	const GArray *functions = throttle_functions(stream->settings->throttle);
 	uint64_t *counted = (uint64_t *)g_array_set_size(stream->counted, functions->len)->data;
 	for (guint i = 0; stream->task && i < functions->len; i++) {
-		struct op_count count = { .calls = __atomic_load_n(&counters[i], __ATOMIC_RELAXED) - counted[i],
+		struct op_count count = { .calls = __atomic_load_n(&counters[i], __ATOMIC_RELAXED) -
+						   counted[i],
 					  .function = g_array_index(functions, uint32_t, i) };
 		if (count.calls)
 			packer_add_count(packer, &stream->task->history, &count);

@@ -9,7 +9,7 @@ struct stream_settings {
 	struct store *store;
 	struct system *system;
 	const struct prune_settings *pruning; // NULL if every call is kept
-	struct throttle *throttle; // or NULL
+	struct throttle *throttle;            // or NULL
 	gint next_task;
 };
 

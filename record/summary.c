@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <time.h>
 
-
 #include "trace/host.h"
 #include "utils/log.h"
 #include "utils/version.h"
@@ -80,9 +79,11 @@ void summary_describe_end(const struct segment *segment, const struct launch *la
 uint64_t summary_describe_hook_cost(const struct segment *segment, struct clock_pair start, struct info *info)
 {
 	struct hook_cost cost = segment->session->hook_cost;
-	if (!cost.calls || cost.ticks_inside > cost.ticks || segment->settings.clock_source != CLOCK_SOURCE_COUNTER)
+	if (!cost.calls || cost.ticks_inside > cost.ticks ||
+	    segment->settings.clock_source != CLOCK_SOURCE_COUNTER)
 		return 0;
-	double tick_ps = (double)clock_line_between(start, clock_read(&segment->settings)).slope * 1000 / (1ULL << 32);
+	double tick_ps =
+		(double)clock_line_between(start, clock_read(&segment->settings)).slope * 1000 / (1ULL << 32);
 	uint64_t whole = tick_ps * cost.ticks / cost.calls, inside = tick_ps * cost.ticks_inside / cost.calls;
 	info_set(info, INFO_HOOK_COST_INSIDE, "%" G_GUINT64_FORMAT, inside);
 	info_set(info, INFO_HOOK_COST_OUTSIDE, "%" G_GUINT64_FORMAT, whole - inside);
@@ -118,9 +119,11 @@ void summary_print(const struct job *job, const struct launch *launch, const str
 		g_strdup_printf(totals->bytes < 1000000 ? "%.1f kB" : "%.1f MB",
 				(double)totals->bytes / (totals->bytes < 1000000 ? 1e3 : 1e6));
 	g_autofree char *quoted = g_shell_quote(job->directory);
-	bool is_mostly_hooks = !job->options->throttle && totals->calls > MANY_CALLS && totals->calls / 1000 * hook_picoseconds > elapsed / 3;
+	bool is_mostly_hooks = !job->options->throttle && totals->calls > MANY_CALLS &&
+			       totals->calls / 1000 * hook_picoseconds > elapsed / 3;
 	bool is_default = g_str_equal(job->directory, DEFAULT_DIRECTORY);
-	log_note("recorded %" G_GUINT64_FORMAT " call%s in %s; next: uftrace report%s%s, or replay, or graph%s",
+	log_note("recorded %" G_GUINT64_FORMAT
+		 " call%s in %s; next: uftrace report%s%s, or replay, or graph%s",
 		 totals->calls, totals->calls == 1 ? "" : "s", size, is_default ? "" : " -d ",
 		 is_default ? "" : quoted,
 		 is_mostly_hooks ? "; most calls were tiny, and --throttle would only count those" : "");

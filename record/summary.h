@@ -14,5 +14,7 @@ void summary_add_loss(struct info *info, uint64_t count, const char *reason);
 void summary_describe_end(const struct segment *segment, const struct launch *launch,
 			  const struct writer_totals *totals, uint64_t elapsed, struct info *info);
 // Gives what a call cost in picoseconds, or 0 if that was not measured.
-uint64_t summary_describe_hook_cost(const struct segment *segment, struct clock_pair start, struct info *info);
-void summary_print(const struct job *job, const struct launch *launch, const struct writer_totals *totals, uint64_t elapsed, uint64_t hook_picoseconds);
+uint64_t summary_describe_hook_cost(const struct segment *segment, struct clock_pair start,
+				    struct info *info);
+void summary_print(const struct job *job, const struct launch *launch, const struct writer_totals *totals,
+		   uint64_t elapsed, uint64_t hook_picoseconds);

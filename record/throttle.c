@@ -24,7 +24,8 @@ struct throttle {
 	GArray *found, *published;
 };
 
-struct throttle *throttle_create(struct segment *segment, bool (*is_eligible)(void *context, uint32_t function), void *context)
+struct throttle *throttle_create(struct segment *segment,
+				 bool (*is_eligible)(void *context, uint32_t function), void *context)
 {
 	struct throttle *throttle = g_new(struct throttle, 1);
 	*throttle = (struct throttle){ .segment = segment,
@@ -48,7 +49,8 @@ void throttle_destroy(struct throttle *throttle)
 	g_free(throttle);
 }
 
-static void add_call(struct throttle *throttle, uint64_t entry, uint64_t exit, const struct clock_line *line, uint32_t window)
+static void add_call(struct throttle *throttle, uint64_t entry, uint64_t exit, const struct clock_line *line,
+		     uint32_t window)
 {
 	uint32_t function = entry & EVENT_CODE_MASK;
 	struct tally *tally = &throttle->tallies[function];
@@ -65,7 +67,8 @@ static void add_call(struct throttle *throttle, uint64_t entry, uint64_t exit, c
 		g_array_append_val(throttle->found, function);
 }
 
-void throttle_observe(struct throttle *throttle, const uint64_t *words, size_t count, const struct clock_line *line)
+void throttle_observe(struct throttle *throttle, const uint64_t *words, size_t count,
+		      const struct clock_line *line)
 {
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&throttle->lock);
 	uint64_t entries[MAX_DEPTH];

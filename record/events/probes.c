@@ -138,7 +138,7 @@ static void place_branches(struct placing *placing)
 
 static void add_semaphore(GArray *semaphores, uint32_t offset)
 {
-	for (guint i = 0; i < semaphores->len; i++)
+	for (guint i = 0; semaphores && i < semaphores->len; i++)
 		if (g_array_index(semaphores, uint32_t, i) == offset)
 			return;
 	g_array_append_val(semaphores, offset);

@@ -16,9 +16,12 @@ struct error *attach_check(struct recorder *recorder)
 	struct error *err = permission_check(pid);
 	uint32_t other = err ? 0 : live_recorder_of(pid);
 	if (other)
-		err = error_create("it is already traced by uftrace (process %u); change that recording with: uftrace -p %u ...", other, pid);
+		err = error_create("it is already traced by uftrace (process %u); change that recording "
+				   "with: uftrace -p %u ...",
+				   other, pid);
 	recorder->path = g_strdup_printf("/proc/%u/exe", pid);
-	return error_wrap(err ? err : program_open("/", ".", recorder->path, &recorder->program), "cannot attach to process %u", pid);
+	return error_wrap(err ? err : program_open("/", ".", recorder->path, &recorder->program),
+			  "cannot attach to process %u", pid);
 }
 
 // So that the process need not stand still for it. The loader's order is not known yet, but matters little.
@@ -31,8 +34,11 @@ static struct error *plan_ahead(struct recorder *recorder)
 	g_autoptr(GArray) scope = g_array_new(false, false, sizeof(uint32_t));
 	for (guint i = images->list->len; i-- > 0;) {
 		const struct image *image = &g_array_index(images->list, struct image, i);
-		scoped_fd file = image == images_named(images, LIBRARY_NAME) ? -1 : open(image->open_path, O_RDONLY | O_CLOEXEC);
-		const struct module *module = file < 0 ? NULL : planner_open_module(recorder->planner, file, image->is_program);
+		scoped_fd file = image == images_named(images, LIBRARY_NAME)
+					 ? -1
+					 : open(image->open_path, O_RDONLY | O_CLOEXEC);
+		const struct module *module =
+			file < 0 ? NULL : planner_open_module(recorder->planner, file, image->is_program);
 		if (module)
 			g_array_insert_val(scope, image->is_program ? 0 : scope->len, module->id);
 	}
@@ -55,7 +61,8 @@ struct error *attach_start(struct recorder *recorder)
 	}
 	planner_report_patches(recorder->planner);
 	if (!recorder->job->is_temporary)
-		log_note("attached to process %u%s", pid, recorder->job->options->duration ? "" : "; Ctrl-C detaches");
+		log_note("attached to process %u%s", pid,
+			 recorder->job->options->duration ? "" : "; Ctrl-C detaches");
 	return NULL;
 }
 
@@ -71,7 +78,8 @@ static bool is_traced_process(const struct recorder *recorder, uint32_t pid)
 	bool has_segment = false, has_library = false;
 	for (guint i = 0; mappings && i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		has_segment |= mapping_is_segment(mapping) && mapping->inode == recorder->segment->settings.id;
+		has_segment |=
+			mapping_is_segment(mapping) && mapping->inode == recorder->segment->settings.id;
 		has_library |= strstr(mapping->path, "/" LIBRARY_NAME) != NULL;
 	}
 	return has_segment && has_library;
@@ -98,7 +106,8 @@ struct error *repatch_all_processes(struct recorder *recorder, enum repatch_kind
 			continue;
 		scoped(error) err = repatch(recorder->segment, pid, kind, recorder_serve, recorder);
 		if (err && !first && !process_has_ended(pid, true) && is_traced_process(recorder, pid))
-			first = error_wrap(g_steal_pointer(&err), "cannot %s process %u", kind == REPATCH_DETACH ? "restore" : "change", pid);
+			first = error_wrap(g_steal_pointer(&err), "cannot %s process %u",
+					   kind == REPATCH_DETACH ? "restore" : "change", pid);
 		add_children(pids, pid);
 	}
 	return first;

@@ -14,7 +14,8 @@
 
 static GVariant *list_encode(const GPtrArray *items)
 {
-	return g_variant_new_bytestring_array(items ? (const char *const *)items->pdata : NULL, items ? items->len : 0);
+	return g_variant_new_bytestring_array(items ? (const char *const *)items->pdata : NULL,
+					      items ? items->len : 0);
 }
 
 static GPtrArray *list_decode(GVariant *command, size_t index)
@@ -30,27 +31,30 @@ static GPtrArray *list_decode(GVariant *command, size_t index)
 static GVariant *encode(const struct live_command *command)
 {
 	const struct filter_options *filter = &command->filter;
-	return g_variant_ref_sink(g_variant_new("(buuubt@aay@aay@aay@aay@aay)", command->takes_snapshot, command->trace, filter->syntax,
-						filter->depth, filter->has_threshold, filter->threshold, list_encode(filter->filters),
-						list_encode(filter->callers), list_encode(filter->triggers),
-						list_encode(command->patches), list_encode(command->events)));
+	return g_variant_ref_sink(g_variant_new(
+		"(buuubt@aay@aay@aay@aay@aay)", command->takes_snapshot, command->trace, filter->syntax,
+		filter->depth, filter->has_threshold, filter->threshold, list_encode(filter->filters),
+		list_encode(filter->callers), list_encode(filter->triggers), list_encode(command->patches),
+		list_encode(command->events)));
 }
 
 struct live_command live_command_decode(const struct request *request)
 {
 	g_autoptr(GBytes) bytes = g_bytes_new(request->text, MIN(request->size, sizeof(request->text)));
-	g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(COMMAND_TYPE), bytes, false));
+	g_autoptr(GVariant) value =
+		g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(COMMAND_TYPE), bytes, false));
 	struct live_command command = { 0 };
 	struct filter_options *filter = &command.filter;
 	gboolean takes_snapshot, has_threshold;
 	guint32 trace, syntax;
-	g_variant_get(value, "(buuubt*****)", &takes_snapshot, &trace, &syntax, &filter->depth, &has_threshold, &filter->threshold, NULL,
-		      NULL, NULL, NULL, NULL);
+	g_variant_get(value, "(buuubt*****)", &takes_snapshot, &trace, &syntax, &filter->depth,
+		      &has_threshold, &filter->threshold, NULL, NULL, NULL, NULL, NULL);
 	command.takes_snapshot = takes_snapshot;
 	command.trace = trace <= TRACE_TURN_OFF ? trace : TRACE_UNCHANGED;
 	filter->syntax = syntax == PATTERN_GLOB ? PATTERN_GLOB : PATTERN_REGEX;
 	filter->has_threshold = has_threshold;
-	GPtrArray **lists[] = { &filter->filters, &filter->callers, &filter->triggers, &command.patches, &command.events };
+	GPtrArray **lists[] = { &filter->filters, &filter->callers, &filter->triggers, &command.patches,
+				&command.events };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		*lists[i] = list_decode(value, g_variant_n_children(value) - G_N_ELEMENTS(lists) + i);
 	return command;
@@ -81,10 +85,14 @@ static struct error *open_session(uint32_t pid, struct session **ret)
 {
 	g_autoptr(GArray) mappings = mappings_read(pid);
 	if (!mappings)
-		return error_create(errno == ENOENT ? "there is no process %u; see ps" : "process %u belongs to another user; run uftrace as that user", pid);
+		return error_create(errno == ENOENT
+					    ? "there is no process %u; see ps"
+					    : "process %u belongs to another user; run uftrace as that user",
+				    pid);
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		if (!mapping_is_segment(mapping) || mapping->offset || mapping->end - mapping->start < sizeof(struct session))
+		if (!mapping_is_segment(mapping) || mapping->offset ||
+		    mapping->end - mapping->start < sizeof(struct session))
 			continue;
 		struct session *session = shmat(mapping->inode, NULL, 0);
 		if (session == (void *)-1)
@@ -116,7 +124,8 @@ static int claim_request(struct session *session)
 {
 	for (int index = 0;; index = (index + 1) % MAX_REQUESTS) {
 		uint32_t *state = &session->request_states[index], seen = SLOT_FREE;
-		if (__atomic_compare_exchange_n(state, &seen, SLOT_CLAIMED, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+		if (__atomic_compare_exchange_n(state, &seen, SLOT_CLAIMED, false, __ATOMIC_ACQUIRE,
+						__ATOMIC_RELAXED))
 			return index;
 		if (index == MAX_REQUESTS - 1 && !wait_while(session, state, seen))
 			return -1;
@@ -131,14 +140,17 @@ struct error *live_command_send(uint32_t pid, const struct live_command *command
 	if (err)
 		return err;
 	if (g_variant_get_size(value) > sizeof(session->requests[0].text))
-		return error_create("the options are longer than %zu bytes; send them in several commands", sizeof(session->requests[0].text));
+		return error_create("the options are longer than %zu bytes; send them in several commands",
+				    sizeof(session->requests[0].text));
 	int index = claim_request(session);
 	if (index < 0)
 		return error_create("the recording has ended");
 
 	struct request *request = &session->requests[index];
 	uint32_t *state = &session->request_states[index];
-	*request = (struct request){ .kind = REQUEST_COMMAND, .pid = getpid(), .size = g_variant_get_size(value) };
+	*request = (struct request){ .kind = REQUEST_COMMAND,
+				     .pid = getpid(),
+				     .size = g_variant_get_size(value) };
 	g_variant_store(value, request->text);
 	__atomic_store_n(state, SLOT_READY, __ATOMIC_RELEASE);
 	segment_ring_doorbell(&(struct segment){ .session = session });

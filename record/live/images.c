@@ -53,7 +53,8 @@ static void add_image(struct images *images, const struct mapping *mapping, cons
 	struct image image = { .open_path = mapping_open_path(images->pid, mapping),
 			       .start = mapping->start,
 			       .is_program = !g_strcmp0(mapping->path, program) };
-	scoped(error) err = image.open_path ? elf_file_open(image.open_path, mapping->path, &image.file) : NULL;
+	scoped(error) err =
+		image.open_path ? elf_file_open(image.open_path, mapping->path, &image.file) : NULL;
 	if (!image.file) {
 		image_clear(&image);
 		return;
@@ -63,8 +64,8 @@ static void add_image(struct images *images, const struct mapping *mapping, cons
 	g_array_append_val(images->list, image);
 }
 
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-			      const char *link, GElf_Word checksum, char **ret)
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			      const char *file, const char *link, GElf_Word checksum, char **ret)
 {
 	(void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)ret;
 	return -1;
@@ -78,7 +79,8 @@ static void prepare_unwinder(struct images *images)
 	g_autoptr(GPtrArray) modules = g_ptr_array_new();
 	for (guint i = 0; i < images->list->len; i++) {
 		const struct image *image = &g_array_index(images->list, struct image, i);
-		g_ptr_array_add(modules, dwfl_report_elf(images->unwinder, image->open_path, image->open_path, -1, image->bias, true));
+		g_ptr_array_add(modules, dwfl_report_elf(images->unwinder, image->open_path, image->open_path,
+							 -1, image->bias, true));
 	}
 	dwfl_report_end(images->unwinder, NULL, NULL);
 	Dwarf_Addr bias;
@@ -98,7 +100,8 @@ struct error *images_refresh(uint32_t pid, struct images **ret)
 
 	images_destroy(*ret);
 	struct images *images = *ret = g_new(struct images, 1);
-	const struct mapping *stack = mappings_find(mappings, "[stack]"), *vdso = mappings_find(mappings, "[vdso]");
+	const struct mapping *stack = mappings_find(mappings, "[stack]"),
+			     *vdso = mappings_find(mappings, "[vdso]");
 	*images = (struct images){ .pid = pid,
 				   .list = g_array_new(false, false, sizeof(struct image)),
 				   .main_stack_top = stack ? stack->end : 0,
@@ -139,16 +142,19 @@ const struct image *images_at(const struct images *images, uint64_t address)
 
 uint64_t image_export(const struct image *image, const char *name)
 {
-	struct elf_range range = image ? elf_file_find_export(image->file, name, NULL) : (struct elf_range){ 0 };
+	struct elf_range range =
+		image ? elf_file_find_export(image->file, name, NULL) : (struct elf_range){ 0 };
 	return range.size ? image->bias + range.address : 0;
 }
 
 uint64_t image_find_code(const struct image *image, const void *bytes, size_t size)
 {
 	const struct elf_facts *facts = elf_file_facts(image->file);
-	for (const struct elf_segment *segment = facts->segments; segment < facts->segments + facts->segment_count; segment++) {
+	for (const struct elf_segment *segment = facts->segments;
+	     segment < facts->segments + facts->segment_count; segment++) {
 		const struct elf_range *range = &segment->range;
-		const uint8_t *found = segment->flags & PF_X ? memmem(range->bytes, range->size, bytes, size) : NULL;
+		const uint8_t *found =
+			segment->flags & PF_X ? memmem(range->bytes, range->size, bytes, size) : NULL;
 		if (found)
 			return image->bias + range->address + (found - range->bytes);
 	}
@@ -158,8 +164,10 @@ uint64_t image_find_code(const struct image *image, const void *bytes, size_t si
 bool image_has_code_at(const struct image *image, uint64_t address)
 {
 	const struct elf_facts *facts = elf_file_facts(image->file);
-	for (const struct elf_segment *segment = facts->segments; segment < facts->segments + facts->segment_count; segment++)
-		if ((segment->flags & PF_X) && address - image->bias - segment->range.address < segment->range.size)
+	for (const struct elf_segment *segment = facts->segments;
+	     segment < facts->segments + facts->segment_count; segment++)
+		if ((segment->flags & PF_X) &&
+		    address - image->bias - segment->range.address < segment->range.size)
 			return true;
 	return false;
 }

@@ -11,8 +11,9 @@
 #define PATIENT_ROUNDS 150
 
 // dlopen() needs the locks that these hold or wait for.
-static const char *const locking_functions[] = { "malloc", "calloc", "realloc", "free", "memalign", "posix_memalign",
-						 "aligned_alloc", "fork", "__lll_lock_wait_private" };
+static const char *const locking_functions[] = { "malloc",        "calloc",   "realloc",
+						 "free",          "memalign", "posix_memalign",
+						 "aligned_alloc", "fork",     "__lll_lock_wait_private" };
 
 static bool is_in_locking_function(const struct image *image, uint64_t address)
 {
@@ -26,7 +27,8 @@ static bool is_in_locking_function(const struct image *image, uint64_t address)
 
 static bool can_call_dlopen(const struct tracee *tracee, struct stopped_thread *thread, bool is_patient)
 {
-	const struct image *libc = images_named(tracee->images, "libc.so."), *loader = images_named(tracee->images, MACHINE_LOADER);
+	const struct image *libc = images_named(tracee->images, "libc.so."),
+			   *loader = images_named(tracee->images, MACHINE_LOADER);
 	const GArray *frames = tracee_frames(tracee, thread);
 	bool is_blocked = thread_is_blocked(&thread->state), is_in_runtime = true;
 	for (guint i = 0; i < frames->len; i++) {
@@ -37,13 +39,17 @@ static bool can_call_dlopen(const struct tracee *tracee, struct stopped_thread *
 		if (!image)
 			continue;
 		bool is_allocator = image != libc && image != loader && image_export(image, "malloc");
-		if (is_in_locking_function(image, address) || (is_in_runtime && image == loader) || (is_allocator && !image->is_program))
+		if (is_in_locking_function(image, address) || (is_in_runtime && image == loader) ||
+		    (is_allocator && !image->is_program))
 			return false;
-		// A function that libc calls in turn may hold anything. One that the program called is likely memcpy.
+		// A function that libc calls in turn may hold anything. One that the program called is likely
+		// memcpy.
 		if (is_in_runtime && !is_blocked && (i || is_patient))
 			return false;
-		// A tail call hides where an allocator was entered, and a constructor is called with the loader at work.
-		if (is_patient && ((i && frame->is_interrupted) || (!is_blocked && (is_allocator || image == loader))))
+		// A tail call hides where an allocator was entered, and a constructor is called with the
+		// loader at work.
+		if (is_patient &&
+		    ((i && frame->is_interrupted) || (!is_blocked && (is_allocator || image == loader))))
 			return false;
 	}
 	return frames->len;
@@ -62,8 +68,9 @@ static GArray *loader_lock_owners(const struct tracee *tracee)
 	for (size_t at = 0; at + sizeof(mutex) <= data.size; at += _Alignof(pthread_mutex_t)) {
 		memcpy(&mutex, bytes + at, sizeof(mutex));
 		uint32_t owner = mutex.__data.__owner;
-		bool is_held = mutex.__data.__kind == PTHREAD_MUTEX_RECURSIVE && mutex.__data.__lock - 1U < 2 && mutex.__data.__count &&
-			       owner && mutex.__data.__nusers == 1;
+		bool is_held = mutex.__data.__kind == PTHREAD_MUTEX_RECURSIVE &&
+			       mutex.__data.__lock - 1U < 2 && mutex.__data.__count && owner &&
+			       mutex.__data.__nusers == 1;
 		if (is_held && !(owners->len && g_array_index(owners, uint32_t, 0) == owner))
 			g_array_append_val(owners, owner);
 	}
@@ -83,7 +90,8 @@ static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, st
 	for (guint i = 0; i < tids->len; i++) {
 		uint32_t tid = g_array_index(tids, uint32_t, i);
 		struct stopped_thread *thread = NULL;
-		struct error *err = is_clear_of_lock(tracee, tid) ? tracee_stop_thread(tracee, tid, &thread) : NULL;
+		struct error *err =
+			is_clear_of_lock(tracee, tid) ? tracee_stop_thread(tracee, tid, &thread) : NULL;
 		if (err || (thread && (err = images_refresh(tracee->pid, &tracee->images))))
 			return err;
 		if (thread && can_call_dlopen(tracee, thread, is_patient) && is_clear_of_lock(tracee, tid)) {
@@ -101,18 +109,24 @@ struct error *library_load(struct tracee *tracee, const char *path)
 		return NULL;
 	struct stopped_thread *thread = NULL;
 	struct error *err;
-	for (unsigned round = 0; !(err = stop_safe_thread(tracee, round < PATIENT_ROUNDS, &thread)) && !thread; round++)
+	for (unsigned round = 0;
+	     !(err = stop_safe_thread(tracee, round < PATIENT_ROUNDS, &thread)) && !thread; round++)
 		if (!tracee_wait_for_retry(tracee, round))
-			return error_create("each of its threads stays inside the allocator or the loader; try again later");
+			return error_create("each of its threads stays inside the allocator or the loader; "
+					    "try again later");
 	if (err)
 		return err;
 
 	uint64_t function = image_export(images_named(tracee->images, "libc.so."), "dlopen");
 	g_autofree char *argument = g_strdup(path);
 	err = function ? tracee_call(tracee, thread, function, argument, strlen(path) + 1, RTLD_NOW)
-		       : error_create("it does not use glibc 2.34 or later; start it with uftrace record instead");
+		       : error_create(
+				 "it does not use glibc 2.34 or later; start it with uftrace record instead");
 	tracee_resume_all(tracee);
-	if (err || (err = images_refresh(tracee->pid, &tracee->images)) || images_named(tracee->images, LIBRARY_NAME))
+	if (err || (err = images_refresh(tracee->pid, &tracee->images)) ||
+	    images_named(tracee->images, LIBRARY_NAME))
 		return err;
-	return error_create("it cannot load %s; install uftrace where the process's user can read it, or give --libmcount-path", path);
+	return error_create("it cannot load %s; install uftrace where the process's user can read it, or "
+			    "give --libmcount-path",
+			    path);
 }

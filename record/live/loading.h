@@ -4,7 +4,5 @@
 #include "record/live/tracee.h"
 #include "record/program.h"
 
-
-
 // Only that thread is stopped. Does nothing if the library is there already.
 struct error *library_load(struct tracee *tracee, const char *path);

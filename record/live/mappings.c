@@ -61,7 +61,8 @@ char *mapping_open_path(uint32_t pid, const struct mapping *mapping)
 	g_autofree char *program_path = g_file_read_link(program, NULL);
 	if (!g_strcmp0(program_path, mapping->path))
 		return g_steal_pointer(&program);
-	g_autofree char *link = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end);
+	g_autofree char *link =
+		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end);
 	return access(link, R_OK) ? NULL : g_steal_pointer(&link);
 }
 

@@ -15,16 +15,23 @@ struct error *permission_explain(uint32_t pid, int cause)
 		return error_create("there is no such process; see ps");
 	uint64_t tracer = process_status_number(pid, "TracerPid");
 	if (tracer)
-		return error_create("it is already traced by process %" G_GUINT64_FORMAT ", such as a debugger; detach that first", tracer);
+		return error_create("it is already traced by process %" G_GUINT64_FORMAT
+				    ", such as a debugger; detach that first",
+				    tracer);
 	uint64_t owner = process_status_number(pid, "Uid");
 	if (owner != getuid() && geteuid())
-		return error_create("it belongs to another user (uid %" G_GUINT64_FORMAT "); run uftrace as that user or as root", owner);
+		return error_create("it belongs to another user (uid %" G_GUINT64_FORMAT
+				    "); run uftrace as that user or as root",
+				    owner);
 	g_autofree char *scope = NULL;
 	if (g_file_get_contents(YAMA_FILE, &scope, NULL, NULL) && scope[0] != '0')
 		return error_create("kernel.yama.ptrace_scope is %c, which forbids this; %s", scope[0],
-				    scope[0] == '3' ? "only a reboot changes it" : "run uftrace as root, or set it to 0 with sysctl");
-	return error_create("ptrace is refused (%s): the process has changed its user or is not dumpable, or a sandbox forbids it; "
-			    "run uftrace as root with CAP_SYS_PTRACE", g_strerror(cause));
+				    scope[0] == '3' ? "only a reboot changes it"
+						    : "run uftrace as root, or set it to 0 with sysctl");
+	return error_create("ptrace is refused (%s): the process has changed its user or is not dumpable, or "
+			    "a sandbox forbids it; "
+			    "run uftrace as root with CAP_SYS_PTRACE",
+			    g_strerror(cause));
 }
 
 static bool shares_namespace(uint32_t pid, const char *kind)
@@ -32,7 +39,8 @@ static bool shares_namespace(uint32_t pid, const char *kind)
 	g_autofree char *theirs = g_strdup_printf("/proc/%u/ns/%s", pid, kind);
 	g_autofree char *ours = g_strdup_printf("/proc/self/ns/%s", kind);
 	struct stat their_status, our_status;
-	return stat(theirs, &their_status) || stat(ours, &our_status) || their_status.st_ino == our_status.st_ino;
+	return stat(theirs, &their_status) || stat(ours, &our_status) ||
+	       their_status.st_ino == our_status.st_ino;
 }
 
 struct error *permission_check(uint32_t pid)
@@ -49,6 +57,8 @@ struct error *permission_check(uint32_t pid)
 	if (process_status_number(pid, "Seccomp") == SECCOMP_MODE_STRICT)
 		return error_create("it runs under strict seccomp, which would kill it");
 	if (!shares_namespace(pid, "ipc") || !shares_namespace(pid, "pid"))
-		return error_create("it runs in a container; run uftrace there too, as with: nsenter -t %u -a uftrace ...", pid);
+		return error_create("it runs in a container; run uftrace there too, as with: nsenter -t %u "
+				    "-a uftrace ...",
+				    pid);
 	return NULL;
 }

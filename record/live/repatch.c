@@ -49,7 +49,8 @@ static struct stopped_thread *find_free_thread(const struct work *work)
 	return NULL;
 }
 
-static struct error *take_step(struct work *work, struct stopped_thread *thread, enum takeover_step step, struct takeover *takeover)
+static struct error *take_step(struct work *work, struct stopped_thread *thread, enum takeover_step step,
+			       struct takeover *takeover)
 {
 	const struct images *images = work->tracee->images;
 	uint64_t function = image_export(images_named(images, LIBRARY_NAME), TAKEOVER_FUNCTION);
@@ -58,11 +59,14 @@ static struct error *take_step(struct work *work, struct stopped_thread *thread,
 				       .segment_id = work->segment->settings.id,
 				       .main_stack_top = images->main_stack_top,
 				       .vdso = images->vdso };
-	struct error *err = function ? tracee_call(work->tracee, thread, function, takeover, sizeof(*takeover), 0) : NULL;
+	struct error *err =
+		function ? tracee_call(work->tracee, thread, function, takeover, sizeof(*takeover), 0) : NULL;
 	if (err || takeover->result != TAKEOVER_FAILED)
 		return err;
-	return takeover->code_table ? error_create("it cannot join the recording: it is short of memory, or still busy with an earlier one")
-				    : error_create("it holds another version of libmcount; use that uftrace, or restart the process");
+	return takeover->code_table ? error_create("it cannot join the recording: it is short of memory, or "
+						   "still busy with an earlier one")
+				    : error_create("it holds another version of libmcount; use that uftrace, "
+						   "or restart the process");
 }
 
 static void list_open_calls(const struct work *work, struct stopped_thread *thread)
@@ -73,9 +77,10 @@ static void list_open_calls(const struct work *work, struct stopped_thread *thre
 	session->open_calls_are_all = work->kind != REPATCH_UPDATE;
 	session->open_call_count = list->len - 1;
 	for (guint i = 0; i + 1 < list->len; i++)
-		session->open_calls[i] = (struct open_call){ .address = frames[i].address,
-							     .slot = return_slot_below(frames[i + 1].stack_pointer),
-							     .return_address = frames[i + 1].address };
+		session->open_calls[i] =
+			(struct open_call){ .address = frames[i].address,
+					    .slot = return_slot_below(frames[i + 1].stack_pointer),
+					    .return_address = frames[i + 1].address };
 }
 
 // Each thread goes on as soon as it has its frames. It takes libmcount's lock for that, which is free.
@@ -99,7 +104,8 @@ static struct error *adopt_open_calls(struct work *work)
 static struct error *try_patching(struct work *work, struct stopped_thread *thread, bool *is_done)
 {
 	struct takeover takeover;
-	struct error *err = take_step(work, thread, work->is_connected ? TAKEOVER_PREPARE : TAKEOVER_CONNECT, &takeover);
+	struct error *err =
+		take_step(work, thread, work->is_connected ? TAKEOVER_PREPARE : TAKEOVER_CONNECT, &takeover);
 	if (err || takeover.result == TAKEOVER_BUSY)
 		return err;
 	work->is_connected = true;
@@ -119,8 +125,8 @@ static void restore_return_addresses(const struct work *work, struct stopped_thr
 	const struct stack_frame *frames = (const void *)list->data;
 	for (guint i = 1; i + 1 < list->len; i++) {
 		uint64_t slot = return_slot_below(frames[i].stack_pointer), word;
-		if (images_at(work->tracee->images, frames[i].address) == library && tracee_read(work->tracee, slot, &word, sizeof(word)) &&
-		    word == frames[i].address)
+		if (images_at(work->tracee->images, frames[i].address) == library &&
+		    tracee_read(work->tracee, slot, &word, sizeof(word)) && word == frames[i].address)
 			tracee_write(work->tracee, slot, &frames[i + 1].address, sizeof(word));
 	}
 }
@@ -131,8 +137,10 @@ static struct error *try_restoring(struct work *work, struct stopped_thread *thr
 	struct error *err = NULL;
 	if (!work->restored) {
 		scoped(swap) swap = NULL;
-		if ((err = take_step(work, thread, TAKEOVER_DESCRIBE, &takeover)) || takeover.result == TAKEOVER_BUSY ||
-		    (err = swap_create(work->tracee, takeover.code_table, true, &swap)) || !swap_is_safe(swap))
+		if ((err = take_step(work, thread, TAKEOVER_DESCRIBE, &takeover)) ||
+		    takeover.result == TAKEOVER_BUSY ||
+		    (err = swap_create(work->tracee, takeover.code_table, true, &swap)) ||
+		    !swap_is_safe(swap))
 			return err;
 		swap_apply(swap);
 		work->restored = g_steal_pointer(&swap);
@@ -160,18 +168,23 @@ static struct error *repeat_while_busy(struct work *work, attempt *try)
 		uint64_t start = clock_monotonic_ns();
 		struct error *err = tracee_stop_all(tracee);
 		// It has run a program that cannot be traced.
-		bool is_done = !err && work->kind != REPATCH_ATTACH && !images_named(tracee->images, LIBRARY_NAME);
+		bool is_done =
+			!err && work->kind != REPATCH_ATTACH && !images_named(tracee->images, LIBRARY_NAME);
 		if (!err && !is_done && !images_named(tracee->images, LIBRARY_NAME))
 			return error_create("it has just started another program; try again");
 		struct stopped_thread *thread = err || is_done ? NULL : find_free_thread(work);
 		if (thread)
 			err = try(work, thread, &is_done);
 		tracee_resume_all(tracee);
-		log_debug("session", "process %u was paused for %.3f ms", tracee->pid, (clock_monotonic_ns() - start) / 1e6);
+		log_debug("session", "process %u was paused for %.3f ms", tracee->pid,
+			  (clock_monotonic_ns() - start) / 1e6);
 		if (err || is_done)
 			return err;
 		if (!tracee_wait_for_retry(tracee, tries))
-			return work->restored && try == try_restoring ? NULL : error_create("its threads never stand where the code can be changed; try again");
+			return work->restored && try == try_restoring
+				       ? NULL
+				       : error_create("its threads never stand where the code can be "
+						      "changed; try again");
 	}
 }
 
@@ -188,13 +201,17 @@ static struct error *repatch_here(struct segment *segment, uint32_t pid, enum re
 	struct error *err = tracee_open(pid, &tracee);
 	if (err)
 		return err;
-	struct work work = { .segment = segment, .tracee = tracee, .kind = kind, .is_connected = kind != REPATCH_ATTACH };
+	struct work work = {
+		.segment = segment, .tracee = tracee, .kind = kind, .is_connected = kind != REPATCH_ATTACH
+	};
 	if (kind == REPATCH_DETACH)
 		return restore(&work);
 	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
 	// A recorder that was killed has left its patches behind.
 	if (kind == REPATCH_ATTACH)
-		err = images_named(tracee->images, LIBRARY_NAME) ? restore(&work) : library_load(tracee, segment->settings.library_path);
+		err = images_named(tracee->images, LIBRARY_NAME)
+			      ? restore(&work)
+			      : library_load(tracee, segment->settings.library_path);
 	return err ? err : repeat_while_busy(&work, try_patching);
 }
 
@@ -219,7 +236,8 @@ static void wake(int number)
 	(void)number;
 }
 
-struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind, void (*serve)(void *context), void *context)
+struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
+		      void (*serve)(void *context), void *context)
 {
 	struct worker worker = { segment, pid, kind, false };
 	pthread_t thread;

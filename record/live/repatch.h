@@ -13,4 +13,5 @@ enum repatch_kind {
 
 // The work is done on another thread. This one calls `serve` meanwhile, which must answer the process's
 // requests and must not wait for children.
-struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind, void (*serve)(void *context), void *context);
+struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
+		      void (*serve)(void *context), void *context);

@@ -8,11 +8,15 @@ struct error *steering_check(const struct job *job, const struct rules *rules)
 {
 	uint32_t flags = rules_possible_flags(rules);
 	if ((flags & RULE_SNAPSHOT) && !job->options->ring_size)
-		return error_create("the snapshot trigger saves the flight recorder's memory; record with --ring SIZE");
-	bool depends_on_stack = rules_settings(rules).depth != FILTER_UNLIMITED_DEPTH || job->options->signals ||
-				(flags & (RULE_FILTER | RULE_NOTRACE | RULE_DEPTH | RULE_SIZE | RULE_TRACE_ON | RULE_TRACE_OFF));
+		return error_create(
+			"the snapshot trigger saves the flight recorder's memory; record with --ring SIZE");
+	bool depends_on_stack =
+		rules_settings(rules).depth != FILTER_UNLIMITED_DEPTH || job->options->signals ||
+		(flags &
+		 (RULE_FILTER | RULE_NOTRACE | RULE_DEPTH | RULE_SIZE | RULE_TRACE_ON | RULE_TRACE_OFF));
 	if (job->options->throttle && depends_on_stack)
-		return error_create("--throttle counts a function's calls wherever they are made, so it cannot follow -F, -N, -D, "
+		return error_create("--throttle counts a function's calls wherever they are made, so it "
+				    "cannot follow -F, -N, -D, "
 				    "--signal or triggers like them; choose functions with -P and -U");
 	return NULL;
 }
@@ -52,14 +56,16 @@ static struct error *check_items(const struct recorder *recorder, const struct f
 	scoped(rules) rules = NULL;
 	struct error *err = rules_create(filter, recorder->job->demangle, &rules);
 	if (!err && (rules_argument_items(rules)->len || rules_retval_items(rules)->len))
-		return error_create("the values to record are fixed when a recording starts; give -A and -R there");
+		return error_create(
+			"the values to record are fixed when a recording starts; give -A and -R there");
 	return err ? err : steering_check(recorder->job, rules);
 }
 
 static struct error *change(struct recorder *recorder, const struct live_command *command)
 {
 	const struct filter_options *filter = &command->filter;
-	bool replans = filter->filters || filter->callers || filter->triggers || filter->depth || command->patches;
+	bool replans =
+		filter->filters || filter->callers || filter->triggers || filter->depth || command->patches;
 	struct error *err = check_items(recorder, filter);
 	if (err)
 		return err;
@@ -79,10 +85,14 @@ static struct error *change(struct recorder *recorder, const struct live_command
 	}
 
 	bool was_idle = recorder->is_idle;
-	set_idle(recorder, (command->trace == TRACE_UNCHANGED ? was_idle : command->trace == TRACE_TURN_OFF) && can_unpatch(recorder));
+	set_idle(recorder,
+		 (command->trace == TRACE_UNCHANGED ? was_idle : command->trace == TRACE_TURN_OFF) &&
+			 can_unpatch(recorder));
 	// A command that failed can be given again.
 	if (replans || command->trace != TRACE_UNCHANGED)
-		err = repatch_all_processes(recorder, recorder->is_idle ? REPATCH_PAUSE : was_idle ? REPATCH_RESUME : REPATCH_UPDATE);
+		err = repatch_all_processes(recorder, recorder->is_idle ? REPATCH_PAUSE
+						      : was_idle        ? REPATCH_RESUME
+									: REPATCH_UPDATE);
 	if (replans)
 		planner_report_unmatched(recorder->planner);
 	if (command->patches)
@@ -99,7 +109,8 @@ static struct error *carry_out(struct recorder *recorder, const struct live_comm
 		return err;
 	}
 	if (!recorder->job->options->ring_size)
-		return error_create("that recording has no flight recorder; start it with --ring SIZE, or read %s as it grows",
+		return error_create("that recording has no flight recorder; start it with --ring SIZE, or "
+				    "read %s as it grows",
 				    recorder->job->directory);
 	g_autofree char *path = NULL;
 	struct error *err = snapshots_take(&recorder->snapshots, "it was asked for", &path);

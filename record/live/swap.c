@@ -25,11 +25,13 @@ struct swap {
 	GArray *modules;
 };
 
-static GArray *read_array(const struct tracee *tracee, uint64_t plan, struct plan_array array, size_t item_size)
+static GArray *read_array(const struct tracee *tracee, uint64_t plan, struct plan_array array,
+			  size_t item_size)
 {
 	GArray *items = g_array_new(false, false, item_size);
 	if (array.count && array.count * item_size <= MAX_ARRAY_BYTES &&
-	    !tracee_read(tracee, plan + array.offset, g_array_set_size(items, array.count)->data, array.count * item_size))
+	    !tracee_read(tracee, plan + array.offset, g_array_set_size(items, array.count)->data,
+			 array.count * item_size))
 		g_array_set_size(items, 0);
 	return items;
 }
@@ -39,11 +41,13 @@ static struct remote_plan read_plan(const struct tracee *tracee, struct placed_p
 	struct plan plan = { 0 };
 	if (placed.plan && !tracee_read(tracee, placed.plan, &plan, sizeof(plan)))
 		plan = (struct plan){ 0 };
-	return (struct remote_plan){ .stubs = placed.stubs,
-				     .stubs_size = plan.stubs.count,
-				     .edits = read_array(tracee, placed.plan, plan.edits, sizeof(struct edit)),
-				     .moves = read_array(tracee, placed.plan, plan.moves, sizeof(struct move)),
-				     .islands = read_array(tracee, placed.plan, plan.islands, sizeof(struct island)) };
+	return (struct remote_plan){
+		.stubs = placed.stubs,
+		.stubs_size = plan.stubs.count,
+		.edits = read_array(tracee, placed.plan, plan.edits, sizeof(struct edit)),
+		.moves = read_array(tracee, placed.plan, plan.moves, sizeof(struct move)),
+		.islands = read_array(tracee, placed.plan, plan.islands, sizeof(struct island))
+	};
 }
 
 static void remote_plan_clear(struct remote_plan *plan)
@@ -63,13 +67,15 @@ static void module_swap_clear(gpointer pointer)
 struct error *swap_create(struct tracee *tracee, uint64_t code_table, bool restores, struct swap **ret)
 {
 	uint64_t count = 0;
-	if (!tracee_read(tracee, code_table + offsetof(struct code_table, count), &count, sizeof(count)) || count > MAX_MODULES)
+	if (!tracee_read(tracee, code_table + offsetof(struct code_table, count), &count, sizeof(count)) ||
+	    count > MAX_MODULES)
 		return error_create("libmcount's memory in it is damaged");
 	struct swap *swap = *ret = g_new(struct swap, 1);
 	*swap = (struct swap){ tracee, restores, g_array_new(false, false, sizeof(struct module_swap)) };
 	g_array_set_clear_func(swap->modules, module_swap_clear);
 	for (uint64_t i = 0; i < count; i++) {
-		struct module_swap module = { .address = code_table + offsetof(struct code_table, modules) + i * sizeof(module.code) };
+		struct module_swap module = { .address = code_table + offsetof(struct code_table, modules) +
+							 i * sizeof(module.code) };
 		struct module_code *code = &module.code;
 		if (!tracee_read(tracee, module.address, code, sizeof(*code)) ||
 		    (code->applied.plan == code->wanted.plan && !(restores && code->applied.plan)))
@@ -89,8 +95,9 @@ void swap_destroy(struct swap *swap)
 	g_free(swap);
 }
 
-#define FOR_EACH(type, item, array) \
-	for (type *(item) = (type *)(array)->data; (item) && (item) < (type *)(array)->data + (array)->len; (item)++)
+#define FOR_EACH(type, item, array)                                                                          \
+	for (type * (item) = (type *)(array)->data; (item) && (item) < (type *)(array)->data + (array)->len; \
+	     (item)++)
 
 // The place in the unpatched code that is as good as `address`.
 static uint64_t leave_plan(const struct module_swap *module, uint64_t address)
@@ -99,11 +106,11 @@ static uint64_t leave_plan(const struct module_swap *module, uint64_t address)
 	uint64_t base = module->code.base, result = address;
 	// The last match is past any instructions that were left out.
 	if (address - plan->stubs < plan->stubs_size) {
-		FOR_EACH (const struct move, move, plan->moves)
-			result = plan->stubs + move->stub == address ? base + move->offset : result;
+		FOR_EACH(const struct move, move, plan->moves)
+		result = plan->stubs + move->stub == address ? base + move->offset : result;
 	}
-	FOR_EACH (const struct island, island, plan->islands)
-		result = base + island->offset == address ? base + island->entry : result;
+	FOR_EACH(const struct island, island, plan->islands)
+	result = base + island->offset == address ? base + island->entry : result;
 	return result;
 }
 
@@ -112,9 +119,9 @@ static uint64_t enter_plan(const struct swap *swap, const struct module_swap *mo
 	const struct image *image = images_at(swap->tracee->images, address);
 	if (swap->restores || !image || image->start != module->code.base)
 		return address;
-	FOR_EACH (const struct move, move, module->wanted.moves)
-		if (module->code.base + move->offset == address)
-			return module->wanted.stubs + move->stub;
+	FOR_EACH(const struct move, move, module->wanted.moves)
+	if (module->code.base + move->offset == address)
+		return module->wanted.stubs + move->stub;
 	return address;
 }
 
@@ -132,9 +139,9 @@ bool swap_is_safe(struct swap *swap)
 			// Besides a signal handler, only mcount returns into the middle of a detour.
 			if (!frame->is_interrupted && depth > 2)
 				continue;
-			FOR_EACH (const struct module_swap, module, swap->modules)
-				if (translate(swap, module, frame->address) != frame->address)
-					return false;
+			FOR_EACH(const struct module_swap, module, swap->modules)
+			if (translate(swap, module, frame->address) != frame->address)
+				return false;
 		}
 	}
 	return true;
@@ -148,7 +155,8 @@ struct text {
 
 static void widen(struct text *text, const GArray *edits)
 {
-	FOR_EACH (const struct edit, edit, edits) {
+	FOR_EACH(const struct edit, edit, edits)
+	{
 		text->start = MIN(text->start, edit->offset);
 		text->end = MAX(text->end, MIN(edit->offset, MAX_ARRAY_BYTES) + EDIT_MAX_SIZE);
 	}
@@ -158,10 +166,12 @@ static void widen(struct text *text, const GArray *edits)
 static bool change(const struct text *text, const struct remote_plan *plan, uint64_t base, bool undoes)
 {
 	bool has_matched = true;
-	FOR_EACH (const struct edit, edit, plan->edits) {
+	FOR_EACH(const struct edit, edit, plan->edits)
+	{
 		uint8_t patched[EDIT_MAX_SIZE], *bytes = text->after + (edit->offset - text->start);
 		edit_resolve(edit, plan->stubs - base, patched);
-		if (edit->offset < MAX_ARRAY_BYTES && edit->size <= EDIT_MAX_SIZE && !memcmp(bytes, undoes ? patched : edit->original, edit->size))
+		if (edit->offset < MAX_ARRAY_BYTES && edit->size <= EDIT_MAX_SIZE &&
+		    !memcmp(bytes, undoes ? patched : edit->original, edit->size))
 			memcpy(bytes, undoes ? edit->original : patched, edit->size);
 		else
 			has_matched = false;
@@ -220,26 +230,29 @@ static bool swap_module(struct swap *swap, struct module_swap *module)
 
 	for (guint i = 0; i < tracee->stopped->len; i++) {
 		struct stopped_thread *thread = tracee->stopped->pdata[i];
-		uint64_t address = thread_next_address(&thread->state), moved = translate(swap, module, address);
+		uint64_t address = thread_next_address(&thread->state),
+			 moved = translate(swap, module, address);
 		if (moved != address)
 			tracee_move(thread, moved);
 	}
-	module->code.applied = module->code.wanted = swap->restores ? (struct placed_plan){ 0 } : module->code.wanted;
-	return write_changes(tracee, &text, base) && tracee_write(tracee, module->address, &module->code, sizeof(module->code));
+	module->code.applied = module->code.wanted =
+		swap->restores ? (struct placed_plan){ 0 } : module->code.wanted;
+	return write_changes(tracee, &text, base) &&
+	       tracee_write(tracee, module->address, &module->code, sizeof(module->code));
 }
 
 unsigned swap_apply(struct swap *swap)
 {
 	unsigned failures = 0;
-	FOR_EACH (struct module_swap, module, swap->modules)
-		failures += !swap_module(swap, module);
+	FOR_EACH(struct module_swap, module, swap->modules)
+	failures += !swap_module(swap, module);
 	return failures;
 }
 
 bool swap_was_stub(const struct swap *swap, uint64_t address)
 {
-	FOR_EACH (const struct module_swap, module, swap->modules)
-		if (address - module->applied.stubs < module->applied.stubs_size)
-			return true;
+	FOR_EACH(const struct module_swap, module, swap->modules)
+	if (address - module->applied.stubs < module->applied.stubs_size)
+		return true;
 	return false;
 }

@@ -40,9 +40,11 @@ struct error *tracee_open(uint32_t pid, struct tracee **ret)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
 	scoped(tracee) tracee = g_new(struct tracee, 1);
-	*tracee = (struct tracee){ .pid = pid, .stopped = g_ptr_array_new_with_free_func(stopped_thread_destroy) };
+	*tracee = (struct tracee){ .pid = pid,
+				   .stopped = g_ptr_array_new_with_free_func(stopped_thread_destroy) };
 	tracee->memory = open(path, O_RDWR | O_CLOEXEC);
-	struct error *err = tracee->memory < 0 ? permission_explain(pid, errno) : images_refresh(pid, &tracee->images);
+	struct error *err =
+		tracee->memory < 0 ? permission_explain(pid, errno) : images_refresh(pid, &tracee->images);
 	if (!err)
 		*ret = g_steal_pointer(&tracee);
 	return err;
@@ -70,12 +72,15 @@ static int wait_for_stop(const struct tracee *tracee, uint32_t tid)
 	}
 	if (info.si_code != CLD_TRAPPED)
 		return STOP_ENDED;
-	return info.si_status >> 8 ? STOP_INTERRUPTED : info.si_status == SYSCALL_STOP ? STOP_AT_SYSTEM_CALL : info.si_status;
+	return info.si_status >> 8              ? STOP_INTERRUPTED
+	       : info.si_status == SYSCALL_STOP ? STOP_AT_SYSTEM_CALL
+						: info.si_status;
 }
 
 static bool transfer_state(enum __ptrace_request request, uint32_t tid, struct thread_state *state)
 {
-	return !ptrace(request, tid, NT_PRSTATUS, &(struct iovec){ &state->registers, sizeof(state->registers) });
+	return !ptrace(request, tid, NT_PRSTATUS,
+		       &(struct iovec){ &state->registers, sizeof(state->registers) });
 }
 
 // Any other stop uses up the request to interrupt.
@@ -105,7 +110,9 @@ static struct error *collect(struct tracee *tracee, uint32_t tid)
 	struct stopped_thread thread = { .tid = tid };
 	int stop = wait_for_interruption(tracee, tid);
 	if (stop == STOP_TIMED_OUT)
-		return error_create("its thread %u does not stop; it may be waiting for a disk or a network file system", tid);
+		return error_create(
+			"its thread %u does not stop; it may be waiting for a disk or a network file system",
+			tid);
 	if (stop == STOP_ENDED || !transfer_state(PTRACE_GETREGSET, tid, &thread.state))
 		return NULL;
 	thread_hide_interruption(&thread.state);
@@ -150,7 +157,8 @@ struct error *tracee_stop_all(struct tracee *tracee)
 		if (err)
 			return err;
 	}
-	return tracee->stopped->len ? images_refresh(tracee->pid, &tracee->images) : error_create("it has ended");
+	return tracee->stopped->len ? images_refresh(tracee->pid, &tracee->images)
+				    : error_create("it has ended");
 }
 
 void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread)
@@ -199,7 +207,8 @@ static int run_until_return(const struct tracee *tracee, uint32_t tid, const str
 	for (int stop = 0;;) {
 		ptrace(PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
 		stop = wait_for_stop(tracee, tid);
-		if (stop == STOP_ENDED || stop == STOP_TIMED_OUT || (stop > 0 && (SIGNAL_BIT(stop) & FAULT_SIGNALS)))
+		if (stop == STOP_ENDED || stop == STOP_TIMED_OUT ||
+		    (stop > 0 && (SIGNAL_BIT(stop) & FAULT_SIGNALS)))
 			return stop;
 		if (stop == STOP_AT_SYSTEM_CALL && transfer_state(PTRACE_GETREGSET, tid, &state) &&
 		    call_frame_is_returning(frame, &state))
@@ -208,10 +217,12 @@ static int run_until_return(const struct tracee *tracee, uint32_t tid, const str
 }
 
 // sigreturn would lose what is left of a timeout, so it is skipped. The thread could go on after any step.
-static void restore(const struct tracee *tracee, struct stopped_thread *thread, const struct call_request *request)
+static void restore(const struct tracee *tracee, struct stopped_thread *thread,
+		    const struct call_request *request)
 {
 	struct thread_state plain = thread_self_contained(&thread->state);
-	ptrace(PTRACE_SETREGSET, thread->tid, VECTOR_REGISTER_SET, &(struct iovec){ request->vectors->data, request->vectors->len });
+	ptrace(PTRACE_SETREGSET, thread->tid, VECTOR_REGISTER_SET,
+	       &(struct iovec){ request->vectors->data, request->vectors->len });
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(request->signal_mask), &request->signal_mask);
 	transfer_state(PTRACE_SETREGSET, thread->tid, &plain);
 	ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
@@ -220,21 +231,23 @@ static void restore(const struct tracee *tracee, struct stopped_thread *thread, 
 		transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
 }
 
-struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data, size_t size,
-			  uint64_t second)
+struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data,
+			  size_t size, uint64_t second)
 {
 	const struct image *libc = images_named(tracee->images, "libc.so.");
 	g_autoptr(GByteArray) vectors = g_byte_array_sized_new(MAX_VECTOR_BYTES);
 	struct iovec room = { vectors->data, MAX_VECTOR_BYTES };
 	struct call_request request = {
 		.function = function,
-		.signal_return = libc ? image_find_code(libc, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1) : 0,
+		.signal_return =
+			libc ? image_find_code(libc, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1) : 0,
 		.vectors = vectors,
 		.data_size = size,
 		.second_argument = second,
 	};
 	if (!request.signal_return)
-		return error_create("its C library cannot be read; if that was upgraded, run uftrace as root or restart the process");
+		return error_create("its C library cannot be read; if that was upgraded, run uftrace as root "
+				    "or restart the process");
 	if (ptrace(PTRACE_GETREGSET, thread->tid, VECTOR_REGISTER_SET, &room) ||
 	    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(request.signal_mask), &request.signal_mask))
 		return error_from_errno("cannot read the registers of thread %u", thread->tid);
@@ -242,7 +255,8 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, 
 
 	struct call_frame frame = call_frame_build(&thread->state, &request);
 	g_autoptr(GByteArray) bytes = g_byte_array_append(frame.bytes, data, size);
-	if (!tracee_write(tracee, frame.address, bytes->data, bytes->len) || !transfer_state(PTRACE_SETREGSET, thread->tid, &frame.state))
+	if (!tracee_write(tracee, frame.address, bytes->data, bytes->len) ||
+	    !transfer_state(PTRACE_SETREGSET, thread->tid, &frame.state))
 		return error_create("its thread %u has no room on its stack", thread->tid);
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &(uint64_t){ ~FAULT_SIGNALS });
 
@@ -250,9 +264,12 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, 
 	if (stop == STOP_ENDED)
 		return error_create("it has ended");
 	if (stop == STOP_TIMED_OUT)
-		return error_create("its thread %u is waiting for a lock that another holds; try again later", thread->tid);
+		return error_create("its thread %u is waiting for a lock that another holds; try again later",
+				    thread->tid);
 	tracee_read(tracee, frame.data_address, data, size);
 	restore(tracee, thread, &request);
-	return stop > 0 ? error_create("its thread %u could not run our code (%s); a seccomp filter may forbid that", thread->tid, strsignal(stop))
+	return stop > 0 ? error_create("its thread %u could not run our code (%s); a seccomp filter may "
+				       "forbid that",
+				       thread->tid, strsignal(stop))
 			: NULL;
 }

@@ -40,5 +40,5 @@ void tracee_move(struct stopped_thread *thread, uint64_t next_address);
 
 // Has the thread run function(data, second) with signals blocked, and leaves it stopped as it was. `data`
 // is copied there and back.
-struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data, size_t size,
-			  uint64_t second);
+struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data,
+			  size_t size, uint64_t second);

@@ -15,7 +15,7 @@ struct item {
 };
 
 struct choices {
-	
+
 	enum demangle_mode demangle;
 	GPtrArray *items;
 	GPtrArray *current;
@@ -29,7 +29,7 @@ static void item_destroy(gpointer pointer)
 	g_free(item);
 }
 
-struct choices *choices_create( enum demangle_mode demangle_mode)
+struct choices *choices_create(enum demangle_mode demangle_mode)
 {
 	struct choices *choices = g_new(struct choices, 1);
 	*choices = (struct choices){ demangle_mode, g_ptr_array_new_with_free_func(item_destroy),

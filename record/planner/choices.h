@@ -12,7 +12,7 @@ enum choice {
 
 struct choices;
 
-struct choices *choices_create( enum demangle_mode demangle);
+struct choices *choices_create(enum demangle_mode demangle);
 void choices_destroy(struct choices *choices);
 // Items are PATTERN[@MODULE], with a '!' in front for -U. `items` may be NULL.
 void choices_add(struct choices *choices, const GPtrArray *items, enum pattern_syntax syntax);

@@ -258,7 +258,7 @@ static void hook_functions(struct hooking *hooking, struct policy *policy, bool 
 	place_entries(hooking, entries);
 	keep_return_addresses_real(hooking, has_entries);
 	hooking->semaphores = probes_place(&policy->events, module, hooking->layout);
-	
+
 	for (size_t i = 0; i < module->function_count; i++) {
 		bool is_patched = module->functions[i].patch_status == PATCH_DONE;
 		hooking->patched += is_patched;
@@ -332,7 +332,7 @@ static struct stub_hooks hooks_for(const struct hooking *hooking, size_t index, 
 	return (struct stub_hooks){ .function = hooking->module->first_function + index,
 				    .is_general = is_general,
 				    .may_be_muted = hooking->may_be_muted && !is_general,
-.may_be_counted = hooking->may_be_counted && !is_general };
+				    .may_be_counted = hooking->may_be_counted && !is_general };
 }
 
 static struct stub_hooks hooks_for_entry(void *context, uint32_t offset)
@@ -341,7 +341,8 @@ static struct stub_hooks hooks_for_entry(void *context, uint32_t offset)
 	const struct module_function *function = module_function_at(hooking->module, offset);
 	const struct intercept *intercept = intercept_at(hooking, offset);
 	struct stub_hooks hooks = { 0 };
-	if (((struct stub_context *)context)->import_modes && function && function->patch_status == PATCH_DONE && !(function->routine->flags & ROUTINE_EXPLICIT))
+	if (((struct stub_context *)context)->import_modes && function &&
+	    function->patch_status == PATCH_DONE && !(function->routine->flags & ROUTINE_EXPLICIT))
 		hooks = hooks_for(hooking, function - hooking->module->functions, false);
 	if (intercept) {
 		hooks.wrapper = intercept->wrapper;
@@ -356,7 +357,9 @@ static struct stub_hooks hooks_for_import(void *context, const struct import_use
 	const struct module *module = stubs->hooking->module;
 	const struct module_function *function =
 		module_function_at(module, module_import_offset(module, use));
-	enum import_mode mode = function && stubs->import_modes ? stubs->import_modes[function - module->functions] : IMPORT_SKIPPED;
+	enum import_mode mode = function && stubs->import_modes
+					? stubs->import_modes[function - module->functions]
+					: IMPORT_SKIPPED;
 	if (mode == IMPORT_SKIPPED || (use->kind != USE_PLT && module->facts->has_text_relocations))
 		return (struct stub_hooks){ 0 };
 	return hooks_for(stubs->hooking, function - module->functions, mode == IMPORT_KEEPS_RETURN);

@@ -17,7 +17,7 @@ struct policy {
 	struct event_policy events;
 	bool patches_executables; // those that have no instrumentation
 	bool mutes_in_stubs;      // the filters may close, so stubs check for that first
-	bool is_idle; // tracing is off, so plans hook nothing
+	bool is_idle;             // tracing is off, so plans hook nothing
 	uint32_t next_function;
 };
 

@@ -23,7 +23,7 @@ struct planner {
 	GPtrArray *entries;              // by module id
 	GHashTable *by_file;             // identity text -> module
 	GPtrArray *site_pages;           // by function id / SITES_PER_PAGE: the entry
-	GPtrArray *retired; // hookings whose rules may still be in use
+	GPtrArray *retired;              // hookings whose rules may still be in use
 	struct python_functions *python; // or NULL
 };
 
@@ -74,7 +74,8 @@ struct error *planner_create(const struct job *job, struct elf_file *program, st
 				  .entries = g_ptr_array_new_with_free_func(entry_destroy),
 				  .by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 				  .site_pages = g_ptr_array_new(),
-.retired = g_ptr_array_new_with_free_func((GDestroyNotify)hooking_destroy) };
+				  .retired =
+					  g_ptr_array_new_with_free_func((GDestroyNotify)hooking_destroy) };
 	struct error *err = create_policy(job, program, &planner->policy);
 	if (err)
 		planner_destroy(planner);
@@ -220,7 +221,8 @@ void planner_set_idle(struct planner *planner, bool is_idle)
 	planner->policy.is_idle = is_idle;
 }
 
-struct error *planner_change(struct planner *planner, const struct filter_options *filter, const GPtrArray *patches)
+struct error *planner_change(struct planner *planner, const struct filter_options *filter,
+			     const GPtrArray *patches)
 {
 	struct policy *policy = &planner->policy;
 	struct error *err = rules_add(policy->rules, filter);
@@ -243,7 +245,8 @@ struct error *planner_change(struct planner *planner, const struct filter_option
 static const struct site *site_of(const struct planner *planner, uint32_t function)
 {
 	const GPtrArray *pages = planner->site_pages;
-	const struct entry *entry = function / SITES_PER_PAGE < pages->len ? pages->pdata[function / SITES_PER_PAGE] : NULL;
+	const struct entry *entry =
+		function / SITES_PER_PAGE < pages->len ? pages->pdata[function / SITES_PER_PAGE] : NULL;
 	const struct module *module = entry ? entry->hooking->module : NULL;
 	return module && function - module->first_function < module->function_count
 		       ? &entry->hooking->sites[function - module->first_function]
@@ -260,8 +263,11 @@ char *planner_function_name(const struct planner *planner, uint32_t function)
 {
 	if (!site_of(planner, function))
 		return g_strdup("a call");
-	const struct module *module = ((const struct entry *)planner->site_pages->pdata[function / SITES_PER_PAGE])->hooking->module;
-	return demangle(module->functions[function - module->first_function].name, planner->policy.job->demangle);
+	const struct module *module =
+		((const struct entry *)planner->site_pages->pdata[function / SITES_PER_PAGE])
+			->hooking->module;
+	return demangle(module->functions[function - module->first_function].name,
+			planner->policy.job->demangle);
 }
 
 const struct filter_rule *planner_rule_of(void *context, uint32_t function)
@@ -404,6 +410,4 @@ void planner_report_unmatched(struct planner *planner)
 	if (planner->policy.details)
 		details_report_unmatched(planner->policy.details);
 	event_choice_report_unmatched(planner->policy.events.choice);
-	
-	
 }

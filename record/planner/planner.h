@@ -26,7 +26,8 @@ const struct job *planner_job(const struct planner *planner);
 const struct event_policy *planner_events(const struct planner *planner);
 // These two change the plans that are made from now on. Only the filter's items and depth are used.
 void planner_set_idle(struct planner *planner, bool is_idle);
-struct error *planner_change(struct planner *planner, const struct filter_options *filter, const GPtrArray *patches);
+struct error *planner_change(struct planner *planner, const struct filter_options *filter,
+			     const GPtrArray *patches);
 
 // For struct throttle.
 bool planner_can_throttle(void *planner, uint32_t function);

@@ -72,8 +72,8 @@ const struct block_header *block_build(struct block_builder *builder, struct blo
 	for (unsigned i = 0; i < header.section_count; i++) {
 		bool is_noise = header.type == BLOCK_CHUNK && (i == CHUNK_DELTAS || i == CHUNK_WIDE);
 		table[i].size = sections[i].size;
-		table[i].stored_size = store_section(builder->is_plain ? NULL : builder->compressor, &sections[i], is_noise,
-						     builder->buffer + position);
+		table[i].stored_size = store_section(builder->is_plain ? NULL : builder->compressor,
+						     &sections[i], is_noise, builder->buffer + position);
 		position += table[i].stored_size;
 	}
 	header.magic = BLOCK_MAGIC;

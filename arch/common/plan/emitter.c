@@ -55,7 +55,8 @@ static void resolve_references(struct emitter *emitter)
 
 static gint compare_functions(gconstpointer left, gconstpointer right)
 {
-	return (gint)((const struct counter_stub *)left)->function - (gint)((const struct counter_stub *)right)->function;
+	return (gint)((const struct counter_stub *)left)->function -
+	       (gint)((const struct counter_stub *)right)->function;
 }
 
 struct patch *patch_create(const struct layout *layout, const struct stub_source *source)
@@ -66,8 +67,8 @@ struct patch *patch_create(const struct layout *layout, const struct stub_source
 				 .thread_fixups = g_array_new(false, false, sizeof(uint32_t)),
 				 .edits = g_array_new(false, false, sizeof(struct edit)),
 				 .moves = g_array_new(false, false, sizeof(struct move)),
-.islands = g_array_new(false, false, sizeof(struct island)),
-.counter_stubs = g_array_new(false, false, sizeof(struct counter_stub)) };
+				 .islands = g_array_new(false, false, sizeof(struct island)),
+				 .counter_stubs = g_array_new(false, false, sizeof(struct counter_stub)) };
 	g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) import_stubs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct reference));
@@ -85,7 +86,8 @@ struct patch *patch_create(const struct layout *layout, const struct stub_source
 			hooks = source->for_entry(source->context, detour->start);
 		emit_detour(&emitter, detour, &hooks);
 		if (detour->island)
-			g_array_append_val(patch->islands, ((struct island){ detour->island, detour->start }));
+			g_array_append_val(patch->islands,
+					   ((struct island){ detour->island, detour->start }));
 	}
 	g_hash_table_foreach(layout->rewrites, edit_in_place, &emitter);
 	resolve_references(&emitter);

@@ -143,7 +143,8 @@ static void emit_distance_to_body(struct emitter *emitter, uint32_t body, unsign
 
 static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, uint32_t body, unsigned gap)
 {
-	enum { ENTER_SIZE = 20,
+	enum {
+		ENTER_SIZE = 20,
 		LAST_JUMP_SIZE = 6
 	};
 	if (hooks->may_be_muted) {
@@ -171,7 +172,10 @@ void emit_shared_code(struct emitter *emitter)
 // The hook comes first, out of the way of the counted calls. See runtime/counter_stub.h.
 static uint32_t start_counter_stub(struct emitter *emitter, const struct stub_hooks *hooks)
 {
-	enum { COUNTING_SIZE = 28, AFTER_HOOK = 1 };
+	enum {
+		COUNTING_SIZE = 28,
+		AFTER_HOOK = 1
+	};
 	uint32_t uncounted = start_stub(emitter);
 	EMIT(emitter, "\x58"); // pop %rax
 	uint32_t hook = here(emitter);
@@ -184,7 +188,8 @@ static uint32_t start_counter_stub(struct emitter *emitter, const struct stub_ho
 	EMIT(emitter, "\x50\x64\x48\x8b\x04\x25"); // push %rax; mov %fs:ring, %rax
 	emit_thread_word(emitter, offsetof(struct stub_thread_data, ring));
 	EMIT(emitter, "\x48\x8b\x00\x48\x85\xc0"); // mov (%rax), %rax; test %rax, %rax
-	emit_bytes(emitter, (uint8_t[]){ 0x74, uncounted - (here(emitter) + SHORT_JUMP_SIZE) }, SHORT_JUMP_SIZE);
+	emit_bytes(emitter, (uint8_t[]){ 0x74, uncounted - (here(emitter) + SHORT_JUMP_SIZE) },
+		   SHORT_JUMP_SIZE);
 	EMIT(emitter, "\x48\xff\x80\x00\x00\x00\x00\x58"); // incq counter(%rax); pop %rax
 	return stub;
 }
@@ -233,7 +238,8 @@ static bool is_empty(const struct emitter *emitter, const struct detour *detour)
 void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks)
 {
 	bool has_wrapper = hooks->wrapper != HOOK_ENTER;
-	uint32_t stub = start_hook_stub(emitter, hooks, !has_wrapper && is_empty(emitter, detour) ? detour->end : 0);
+	uint32_t stub =
+		start_hook_stub(emitter, hooks, !has_wrapper && is_empty(emitter, detour) ? detour->end : 0);
 	if (has_wrapper)
 		emit_wrapper(emitter, hooks);
 	emit_detour_body(emitter, detour);

@@ -36,8 +36,8 @@ static bool has_result(const struct thread_state *state, int error)
 
 bool thread_is_blocked(const struct thread_state *state)
 {
-	return has_result(state, ERESTARTSYS) || has_result(state, ERESTARTNOINTR) || has_result(state, ERESTARTNOHAND) ||
-	       has_result(state, ERESTART_RESTARTBLOCK);
+	return has_result(state, ERESTARTSYS) || has_result(state, ERESTARTNOINTR) ||
+	       has_result(state, ERESTARTNOHAND) || has_result(state, ERESTART_RESTARTBLOCK);
 }
 
 uint64_t thread_next_address(const struct thread_state *state)
@@ -70,11 +70,25 @@ struct thread_state thread_self_contained(const struct thread_state *state)
 static void fill_context(mcontext_t *context, const struct user_regs_struct *from)
 {
 	const greg_t registers[NGREG] = {
-		[REG_R8] = from->r8,   [REG_R9] = from->r9,   [REG_R10] = from->r10, [REG_R11] = from->r11,
-		[REG_R12] = from->r12, [REG_R13] = from->r13, [REG_R14] = from->r14, [REG_R15] = from->r15,
-		[REG_RDI] = from->rdi, [REG_RSI] = from->rsi, [REG_RBP] = from->rbp, [REG_RBX] = from->rbx,
-		[REG_RDX] = from->rdx, [REG_RAX] = from->rax, [REG_RCX] = from->rcx, [REG_RSP] = from->rsp,
-		[REG_RIP] = from->rip, [REG_EFL] = from->eflags, [REG_CSGSFS] = from->cs | from->ss << 48,
+		[REG_R8] = from->r8,
+		[REG_R9] = from->r9,
+		[REG_R10] = from->r10,
+		[REG_R11] = from->r11,
+		[REG_R12] = from->r12,
+		[REG_R13] = from->r13,
+		[REG_R14] = from->r14,
+		[REG_R15] = from->r15,
+		[REG_RDI] = from->rdi,
+		[REG_RSI] = from->rsi,
+		[REG_RBP] = from->rbp,
+		[REG_RBX] = from->rbx,
+		[REG_RDX] = from->rdx,
+		[REG_RAX] = from->rax,
+		[REG_RCX] = from->rcx,
+		[REG_RSP] = from->rsp,
+		[REG_RIP] = from->rip,
+		[REG_EFL] = from->eflags,
+		[REG_CSGSFS] = from->cs | from->ss << 48,
 	};
 	memcpy(context->gregs, registers, sizeof(registers));
 }
@@ -84,7 +98,8 @@ static uint32_t xsave_size(uint64_t features)
 {
 	uint32_t end = XSAVE_EXTENSIONS;
 	for (unsigned feature = 2, size, offset, unused; feature < 64; feature++)
-		if ((features >> feature & 1) && __get_cpuid_count(XSAVE_LEAF, feature, &size, &offset, &unused, &unused))
+		if ((features >> feature & 1) &&
+		    __get_cpuid_count(XSAVE_LEAF, feature, &size, &offset, &unused, &unused))
 			end = MAX(end, offset + size);
 	return end;
 }
@@ -101,7 +116,8 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 	uint64_t vectors = (frame.data_address - layout.extended_size) & -XSAVE_ALIGNMENT;
 	frame.address = ((vectors - sizeof(struct signal_frame)) & -16UL) - sizeof(uint64_t);
 
-	struct signal_frame signal = { .return_address = request->signal_return, .context.uc_flags = UC_FP_XSTATE };
+	struct signal_frame signal = { .return_address = request->signal_return,
+				       .context.uc_flags = UC_FP_XSTATE };
 	struct thread_state resumed = thread_self_contained(interrupted);
 	fill_context(&signal.context.uc_mcontext, &resumed.registers);
 	signal.context.uc_mcontext.fpregs = (fpregset_t)vectors;
@@ -127,5 +143,6 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 
 bool call_frame_is_returning(const struct call_frame *frame, const struct thread_state *state)
 {
-	return state->registers.orig_rax == SYS_rt_sigreturn && state->registers.rsp == frame->address + sizeof(uint64_t);
+	return state->registers.orig_rax == SYS_rt_sigreturn &&
+	       state->registers.rsp == frame->address + sizeof(uint64_t);
 }

@@ -49,6 +49,7 @@ struct call_frame {
 	GByteArray *bytes;
 };
 
-struct call_frame call_frame_build(const struct thread_state *interrupted, const struct call_request *request);
+struct call_frame call_frame_build(const struct thread_state *interrupted,
+				   const struct call_request *request);
 // At a system-call stop.
 bool call_frame_is_returning(const struct call_frame *frame, const struct thread_state *state);
