@@ -120,7 +120,7 @@ void hook_probe(const struct probe_recipe *recipe, const struct probe_registers 
 		counters_add(recipe->block, recipe->counter);
 		return;
 	}
-	if (!event_is_wanted(probe_call_slot(registers)))
+	if (!event_is_wanted(registers->words[PROBE_STACK_POINTER] - sizeof(uintptr_t)))
 		return;
 
 	struct event_buffer event;

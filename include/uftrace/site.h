@@ -18,7 +18,7 @@
 #define UFTRACE_HAS_SITES 1
 #define UFTRACE_NOP_ "990: nop\n"
 #define UFTRACE_ADDRESS_(object) "S"(object)
-#define UFTRACE_SCRATCH_ "x16", "x17", "cc"
+#define UFTRACE_SCRATCH_ "x15", "x16", "x17", "cc"
 #else
 #define UFTRACE_HAS_SITES 0
 #endif

@@ -1,6 +1,7 @@
 // A branch is no longer than any instruction, so a detour moves just one. At a function's entry it also
 // covers a landing pad, which stays where it is for the sake of indirect calls.
 #include "plan/layout_tools.h"
+#include "plan/probes.h"
 
 // These sign the return address with their own address (FEAT_PAuth_LR), or make the next one do so.
 #define PACIASPPC 0xdac1a3fe
@@ -80,4 +81,10 @@ bool layout_add_real_return(struct layout *layout, const struct routine *routine
 		rewrite_in_detour(layout, load->offset, REWRITE_REAL_RETURN);
 	}
 	return !(routine->flags & ROUTINE_MOVES_RETURN);
+}
+
+bool layout_move_nop(struct layout *layout, uint32_t offset, unsigned size)
+{
+	layout_add_detour(layout, (struct detour){ .start = offset, .end = offset + size });
+	return true;
 }

@@ -23,8 +23,32 @@ static inline void read_vector_register(unsigned number, struct float_register *
 		STORE(4)
 		STORE(5)
 		STORE(6)
-	default:
 		STORE(7)
+		STORE(8)
+		STORE(9)
+		STORE(10)
+		STORE(11)
+		STORE(12)
+		STORE(13)
+		STORE(14)
+		STORE(15)
+		STORE(16)
+		STORE(17)
+		STORE(18)
+		STORE(19)
+		STORE(20)
+		STORE(21)
+		STORE(22)
+		STORE(23)
+		STORE(24)
+		STORE(25)
+		STORE(26)
+		STORE(27)
+		STORE(28)
+		STORE(29)
+		STORE(30)
+	default:
+		STORE(31)
 	}
 #undef STORE
 }

@@ -122,6 +122,41 @@ function leave_trampoline
 	b 1b
 end leave_trampoline
 
+// Called in the middle of a function. The stub has pushed x29 and x30, then x0 and x1, and put the recipe in
+// x0 and the no-op's address in x1.
+#define SAVED(number) [sp, 8 * (number)]
+#define PROBE_FRAME (8 * 36)
+.macro pairs instruction, first, second, rest:vararg
+	\instruction x\first, x\second, SAVED(\first)
+	.ifnb \rest
+	pairs \instruction, \rest
+	.endif
+.endm
+
+function probe_trampoline
+	sub sp, sp, PROBE_FRAME
+	.cfi_def_cfa_offset PROBE_FRAME
+	pairs stp, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
+	ldp x2, x3, [sp, PROBE_FRAME]
+	stp x2, x3, SAVED(0)
+	ldr x2, [sp, PROBE_FRAME + 24]
+	add x3, sp, PROBE_FRAME + 32
+	stp x2, x3, SAVED(30)
+	mrs x2, nzcv
+	stp x1, x2, SAVED(32)
+	str x30, SAVED(34)
+	.cfi_offset x30, 8 * 34 - PROBE_FRAME
+	mov x1, sp
+	bl hook_probe
+	ldp x2, x30, SAVED(33)
+	.cfi_restore x30
+	msr nzcv, x2
+	pairs ldp, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19
+	add sp, sp, PROBE_FRAME
+	.cfi_def_cfa_offset 0
+	ret
+end probe_trampoline
+
 // Called in the middle of a function, so it changes no register and no flag. The value is at [sp, 8].
 function real_return_trampoline
 	stp x0, x1, [sp, -32]!

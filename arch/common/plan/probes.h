@@ -29,17 +29,6 @@ static inline const struct probe *layout_probe_at(const struct layout *layout, u
 		       : NULL;
 }
 
-// Each processor has its own of the rest.
-
-// Puts the no-op at `offset` into a detour.
-bool layout_move_nop(struct layout *layout, uint32_t offset, unsigned size);
-struct emitter;
-void emit_probe(struct emitter *emitter, const struct probe *probe);
-
-// Reads an SDT operand as the assembler would, such as "-8(%rbp)". If it names a symbol, `*symbol` gets
-// that (free it), and the caller adds its address.
-bool probe_parse_operand(const char *text, struct probe_field *field, char **symbol);
-
 // Follows the arguments of a variadic call, after its one fixed argument. Start with zeros.
 struct variadic_cursor {
 	unsigned integers, vectors, stack_bytes;
@@ -51,5 +40,24 @@ enum variadic_class {
 	VARIADIC_LONG_DOUBLE,
 };
 
-// Where the next one is when the callee starts.
+// `first` is the distance of the first such argument from the stack pointer.
+struct probe_field variadic_next_on_stack(struct variadic_cursor *cursor, enum variadic_class kind,
+					  int64_t first);
+
+// These advance `*text`. A sum has terms such as "8+table" or "table-16", and goes to the displacement.
+bool probe_skip(const char **text, const char *prefix);
+bool probe_parse_sum(const char **text, struct probe_field *field, char **symbol);
+
+// Each processor has its own of the rest.
+
+// Puts the no-op at `offset` into a detour.
+bool layout_move_nop(struct layout *layout, uint32_t offset, unsigned size);
+struct emitter;
+void emit_probe(struct emitter *emitter, const struct probe *probe);
+
+// Reads an SDT operand as the assembler would, such as "-8(%rbp)". If it names a symbol, `*symbol` gets
+// that (free it), and the caller adds its address.
+bool probe_parse_operand(const char *text, struct probe_field *field, char **symbol);
+
+// Where the next argument is when the callee starts.
 struct probe_field variadic_next(struct variadic_cursor *cursor, enum variadic_class kind);

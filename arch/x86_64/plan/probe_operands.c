@@ -7,17 +7,10 @@
 #define VECTOR_ARGUMENTS 8
 #define VECTOR_REGISTERS 16
 
-static bool skip(const char **text, const char *prefix)
-{
-	bool is_there = g_str_has_prefix(*text, prefix);
-	*text += is_there ? strlen(prefix) : 0;
-	return is_there;
-}
-
 static bool parse_numbered(const char *name, const char *prefix, const char *suffixes, uint8_t *number)
 {
 	char *end;
-	if (!skip(&name, prefix) || !g_ascii_isdigit(*name))
+	if (!probe_skip(&name, prefix) || !g_ascii_isdigit(*name))
 		return false;
 	uint64_t value = g_ascii_strtoull(name, &end, 10);
 	*number = value;
@@ -32,7 +25,7 @@ static bool parse_register(const char **text, struct probe_field *field, uint8_t
 		{ "rsp", "esp", "sp", "spl" },      { "rbp", "ebp", "bp", "bpl" },
 		{ "rsi", "esi", "si", "sil" },      { "rdi", "edi", "di", "dil" },
 	};
-	if (!skip(text, "%"))
+	if (!probe_skip(text, "%"))
 		return false;
 	g_autofree char *name = g_strndup(*text, strcspn(*text, ",)"));
 	*text += strlen(name);
@@ -52,42 +45,17 @@ static bool parse_register(const char **text, struct probe_field *field, uint8_t
 	return parse_numbered(name, "r", "dwb", number);
 }
 
-// Terms such as "8+table" or "table-16".
-static bool parse_sum(const char **text, struct probe_field *field, char **symbol)
-{
-	while (**text && **text != '(') {
-		bool is_negative = skip(text, "-");
-		if (!is_negative)
-			skip(text, "+");
-		size_t length = strcspn(*text, "+-(@:%");
-		char *end = NULL;
-		if (g_ascii_isdigit(**text)) {
-			uint64_t number = g_ascii_strtoull(*text, &end, 0);
-			field->displacement =
-				(int64_t)(field->displacement + (is_negative ? -number : number));
-			if (end != *text + length)
-				return false;
-		} else if (!length || is_negative || *symbol) {
-			return false;
-		} else {
-			*symbol = g_strndup(*text, length);
-		}
-		*text += length;
-	}
-	return true;
-}
-
 // "(base,index,scale)"
 static bool parse_address(const char *text, struct probe_field *field, bool has_symbol)
 {
 	if (g_str_equal(text, "(%rip)"))
 		return has_symbol;
-	if (!skip(&text, "("))
+	if (!probe_skip(&text, "("))
 		return !*text;
 	if ((*text != ',' && !parse_register(&text, field, &field->base)) ||
-	    (skip(&text, ",") && !parse_register(&text, field, &field->index)))
+	    (probe_skip(&text, ",") && !parse_register(&text, field, &field->index)))
 		return false;
-	if (skip(&text, ",")) {
+	if (probe_skip(&text, ",")) {
 		const char *scales = "1248", *scale = *text ? strchr(scales, *text++) : NULL;
 		if (!scale)
 			return false;
@@ -101,9 +69,9 @@ bool probe_parse_operand(const char *text, struct probe_field *field, char **sym
 	*field = (struct probe_field){ .base = PROBE_NO_REGISTER, .index = PROBE_NO_REGISTER };
 	if (*text == '%')
 		return parse_register(&text, field, &field->base) && !*text;
-	bool is_constant = skip(&text, "$");
+	bool is_constant = probe_skip(&text, "$");
 	field->source = is_constant ? PROBE_SUM : PROBE_MEMORY;
-	return *text && parse_sum(&text, field, symbol) &&
+	return *text && probe_parse_sum(&text, field, symbol) &&
 	       (is_constant ? !*text : parse_address(text, field, *symbol));
 }
 
@@ -114,12 +82,5 @@ struct probe_field variadic_next(struct variadic_cursor *cursor, enum variadic_c
 		return (struct probe_field){ .source = PROBE_REGISTER, .base = integers[cursor->integers++] };
 	if (kind == VARIADIC_DOUBLE && cursor->vectors < VECTOR_ARGUMENTS)
 		return (struct probe_field){ .source = PROBE_VECTOR, .base = cursor->vectors++ };
-
-	unsigned size = kind == VARIADIC_LONG_DOUBLE ? 2 * sizeof(uint64_t) : sizeof(uint64_t);
-	unsigned start = (cursor->stack_bytes + size - 1) / size * size;
-	cursor->stack_bytes = start + size;
-	return (struct probe_field){ .source = PROBE_MEMORY,
-				     .base = PROBE_STACK_POINTER,
-				     .index = PROBE_NO_REGISTER,
-				     .displacement = (int64_t)sizeof(uint64_t) + start };
+	return variadic_next_on_stack(cursor, kind, sizeof(uint64_t));
 }

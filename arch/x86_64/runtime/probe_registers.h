@@ -16,12 +16,6 @@ struct probe_registers {
 	uint64_t words[PROBE_REGISTER_COUNT];
 };
 
-// The slot of a call made from the probe's place.
-static inline uintptr_t probe_call_slot(const struct probe_registers *registers)
-{
-	return registers->words[PROBE_STACK_POINTER] - sizeof(uintptr_t);
-}
-
 // The 64 bits after a long double's leading 1. Its sign and exponent are the 16 bits at this offset.
 #define LONG_DOUBLE_EXPONENT_AT 8
 static inline uint64_t long_double_fraction(const uint64_t *words)
