@@ -6,6 +6,8 @@ static struct error *record_first(struct options *options, struct record_result 
 	struct job job;
 	struct error *err = record_job_from(options, &job);
 	options->filter.was_recorded = true;
+	if (!err && options->remote.host)
+		return script_refuse_host();
 	return err ? err : record_program(&job, result);
 }
 

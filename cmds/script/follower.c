@@ -108,6 +108,8 @@ struct error *record_with_script(const struct options *options, struct job *job,
 {
 	if (!options->script.path)
 		return record_program(job, result);
+	if (options->remote.host)
+		return script_refuse_host();
 	scoped_fd socket = -1;
 	struct error *err = start_follower(options, &socket);
 	if (err)

@@ -120,6 +120,20 @@ def test_counts_are_exact(uftrace, python):
     assert re.findall(r"(\S+)\(\)", top) == ["__main__.<module>"] + ["work"] * 8
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_random_calls_nest_as_the_program_logs_them(uftrace, python, seed):
+    command = [python, PROGRAMS / "python/random_calls.py", str(seed)]
+    log = uftrace("record", *command).stdout.splitlines()
+    shown = ["--no-event", "--no-libcall", "-f", "none", "--no-merge", "--no-comment", "-F", "^step_"]
+    replay = uftrace("replay", *shown, "-N", "pick").stdout
+    assert len(log) > 500 and replay.splitlines() == log
+
+    options = ["-F", "step_generator", "-N", "step_failing", "-D", "3"]
+    afterwards = uftrace("replay", "--no-event", "-f", "none", *options).stdout
+    uftrace("record", *options, *command)
+    assert uftrace("replay", "--no-event", "-f", "none").stdout == afterwards
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_multiprocessing(uftrace, write, python, method):
     write("tasks.py", "def leaf(): pass\ndef task(n):\n    for _ in range(n): leaf()")
@@ -135,7 +149,9 @@ def test_multiprocessing(uftrace, write, python, method):
     assert (found["work"], found["tasks.task"], found["tasks.leaf"]) == (10, 10, 45)
 
 
-@pytest.mark.parametrize("ending, status", [("os._exit(3)", 3), ("os.kill(os.getpid(), 9)", 137), ("1 / 0", 1)])
+@pytest.mark.parametrize("ending, status", [
+    ("os._exit(3)", 3), ("os.kill(os.getpid(), 9)", 137), ("1 / 0", 1),
+])
 def test_sudden_ends_lose_nothing(uftrace, write, python, ending, status):
     source = f"import os\ndef f(): pass\ndef main():\n    for _ in range(1000): f()\n    {ending}\nmain()"
     uftrace("record", python, write("x.py", source), status=status)
@@ -164,7 +180,8 @@ def test_time_filter_and_source_lines(uftrace, write, python, tmp_path):
 
 def test_nested_library_calls(tree, write, python):
     text = tree("-l", "-F", "json.dumps", write("x.py", SAMPLE, f"#!{python}"))
-    assert text.startswith("json.dumps() {\n  json.encoder.JSONEncoder.encode() {\n    builtins.isinstance();")
+    assert text.splitlines()[:3] == \
+        ["json.dumps() {", "  json.encoder.JSONEncoder.encode() {", "    builtins.isinstance();"]
 
 
 def test_a_filter_that_matches_nothing_is_reported(uftrace, write, python):
@@ -181,7 +198,8 @@ def test_values_run_none_of_the_programs_code(tree, write, python):
         def g(a, b=2, *rest, c, **more):
             return lambda: a
         def wide(a, b, c, d, e, f, g, h, i, j, k, l): pass
-        for value in (-5, 2**64 - 1, 2**100, 2.5, True, None, "é\n€😀", b"\0a", [1], {}, Trap(), Trap, "x" * 999):
+        for value in (-5, 2**64 - 1, 2**100, 2.5, True, None, "é\n€😀", b"\0a", [1], {},
+                      Trap(), Trap, "x" * 999):
             f(value)
         g(1, 3, 4, 5, c=6, d=7)
         wide(*["é" * 200] * 12)
@@ -208,7 +226,8 @@ def test_native_calls_nest_under_python_calls(tree, build, write, python):
             except KeyError: extension.apply(inner)
         outer()
     """)
-    nest = "  extension.apply() {\n    native_apply() {\n      call_back() {\n        %s();\n      }\n    }\n  }\n"
+    nest = ("  extension.apply() {\n    native_apply() {\n      call_back() {\n"
+            "        %s();\n      }\n    }\n  }\n")
     assert tree("-P", ".@extension", "-F", "outer", python, "x.py", env={"PYTHONPATH": str(folder)}) == \
         "outer() {\n" + nest % "fails" + nest % "inner" + "}\n"
 
@@ -241,7 +260,8 @@ def test_the_program_cannot_tell(uftrace, run, write, python):
         print(dict(os.environ), os.listdir("/proc/self/fd"), threading.active_count())
         look(1 / 0)
     """)
-    plain, traced = run(python, "x.py", "a b", status=1), uftrace("record", "-a", python, "x.py", "a b", status=1)
+    plain = run(python, "x.py", "a b", status=1)
+    traced = uftrace("record", "-a", python, "x.py", "a b", status=1)
     assert (traced.stdout, traced.stderr) == (plain.stdout, plain.stderr)
 
 

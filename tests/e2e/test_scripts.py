@@ -1,4 +1,5 @@
 """Scripts in Python and Lua: `script -S`, `script --record` and `record -S`."""
+import json
 import os
 import subprocess
 import sys
@@ -48,7 +49,8 @@ uftrace_event, uftrace_end = show "event", show "end"
 }
 COMMENT = {"py": "#", "lua": "--"}
 FAILS_AT_LEAF = {
-    "py": "def boom():\n    raise KeyError('oops')\ndef uftrace_entry(c):\n    c['name'] == 'leaf' and boom()\n"
+    "py": "def boom():\n    raise KeyError('oops')\n"
+          "def uftrace_entry(c):\n    c['name'] == 'leaf' and boom()\n"
           "def uftrace_end():\n    print('end')\n",
     "lua": "local function boom()\n  error('oops')\nend\nfunction uftrace_entry(c)\n"
            "  if c.name == 'leaf' then boom() end\nend\nfunction uftrace_end() print('end') end\n",
@@ -69,7 +71,7 @@ def program(build):
 @pytest.fixture
 def script(tmp_path):
     def write(language, text):
-        (tmp_path / f"s.{language}").write_bytes(text if isinstance(text, bytes) else text.encode())
+        (tmp_path / f"s.{language}").write_bytes(text.encode())
         return f"s.{language}"
 
     return write
@@ -82,7 +84,8 @@ def lines(result, word):
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("options", ["", "-F grab", "-D 1", "-N leaf --no-args"])
 def test_contexts_equal_the_originals(uftrace, oracle, recorded, program, script, language, options):
-    data = recorded(program, "--no-event -A mix@arg1,arg2/c,arg3/s,fparg1 -A leaf@arg1/i32 -R mix@retval", True)
+    values = "-A mix@arg1,arg2/c,arg3/s,fparg1 -A leaf@arg1/i32 -R mix@retval"
+    data = recorded(program, f"--no-event {values}", by_oracle=True)
     command = ["script", "-d", data, "-S", script(language, SHOW[language]), *options.split()]
     ours, theirs = uftrace(*command).stdout.splitlines(), oracle(*command).stdout.splitlines()
     assert len(ours) > 3 and ours[1:] == theirs[1:]
@@ -101,7 +104,8 @@ def test_values(uftrace, recorded, program, script):
 def test_values_of_a_python_program(uftrace, script):
     source = "def f(*a): pass\ndef g(a, b, c, d, e, f): return None\ng(-1, 2.5, '7', None, True, [])"
     result = uftrace("record", "-a", "-F", "g", "-S", script("py", SHOW["py"]), sys.executable, "-c", source)
-    assert "args=(-1, 2.5, '7', None, True, '<list len=0>')" in result.stdout and "retval=None" in result.stdout
+    assert "args=(-1, 2.5, '7', None, True, '<list len=0>')" in result.stdout
+    assert "retval=None" in result.stdout
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -117,8 +121,9 @@ def test_the_three_ways_agree(uftrace, program, language):
 @pytest.mark.parametrize("command", ["record", "script --record"])
 def test_settings_in_the_script(uftrace, program, script, language, command):
     patterns = '["gr.b", "mi"]' if language == "py" else '{"gr.b", "mi"}'
-    text = f"\ufeff{COMMENT[language]} uftrace-option: -A 'grab@arg1' \nUFTRACE_FUNCS = {patterns}{SHOW[language]}"
-    result = uftrace(*command.split(), "-S", script(language, text.replace("\n", "\r\n")), "-R", "grab", program)
+    text = f"\ufeff{COMMENT[language]} uftrace-option: -A 'grab@arg1' \nUFTRACE_FUNCS = {patterns}"
+    name = script(language, (text + SHOW[language]).replace("\n", "\r\n"))
+    result = uftrace(*command.split(), "-S", name, "-R", "grab", program)
     entries, exits = lines(result, "entry"), lines(result, "exit ")
     assert len(entries) == len(exits) == 3 and not result.stderr
     assert all("name=grab" in line and "args=" in line for line in entries)
@@ -128,8 +133,8 @@ def test_settings_in_the_script(uftrace, program, script, language, command):
 
 def test_callbacks_run_while_the_program_does(program, script, tmp_path):
     name = script("py", "def uftrace_entry(context):\n    context['name'] == 'getchar' and print('waiting')")
-    with subprocess.Popen(["timeout", "60", UFTRACE, "record", "-S", name, program, "0", "wait"], cwd=tmp_path,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    command = ["timeout", "60", UFTRACE, "record", "-S", name, program, "0", "wait"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"waiting\n"
         process.communicate(b"\n")
     assert process.returncode == 0
@@ -184,7 +189,7 @@ def test_an_exception_gives_a_traceback_and_spares_the_recording(uftrace, progra
     ("py", "# uftrace-option: --nonsense", "uftrace-option in s.py"),
     ("txt", "", "*.py or *.lua"),
 ])
-def test_a_bad_script_stops_everything_before_the_program_runs(uftrace, script, tmp_path, language, text, message):
+def test_a_bad_script_keeps_the_program_from_running(uftrace, script, tmp_path, language, text, message):
     result = uftrace("record", "--force", "-S", script(language, text), "touch", "ran", status=None)
     assert result.returncode and message in result.stderr
     assert os.listdir(tmp_path) == [f"s.{language}"]
@@ -193,8 +198,11 @@ def test_a_bad_script_stops_everything_before_the_program_runs(uftrace, script, 
 def test_other_ways_to_end(uftrace, recorded, program, script):
     data = recorded(program)
     assert "-S" in uftrace("script", "-d", data, status=1).stderr
+    remote = ["record", "--host", "localhost", "-S", script("py", ""), program]
+    assert "--host keeps none" in uftrace(*remote, status=1).stderr
     assert "missing.py" in uftrace("script", "-d", data, "-S", "missing.py", status=1).stderr
-    uftrace("script", "-d", data, "-S", script("py", "import sys\ndef uftrace_exit(c): sys.exit(5)"), status=5)
+    name = script("py", "import sys\ndef uftrace_exit(c): sys.exit(5)")
+    uftrace("script", "-d", data, "-S", name, status=5)
     name = script("py", "import os\ndef uftrace_exit(c): os._exit(0)")
     assert "ended its own process" in uftrace("record", "-S", name, program, status=1).stderr
     with open("/dev/full", "w") as full:
@@ -207,3 +215,16 @@ def test_examples(uftrace, program):
     assert leaks.split() == "30 bytes in 2 blocks: main > grab > malloc".split()
     assert uftrace("script", "-S", EXAMPLES / "callers.py", "malloc").stdout.endswith(" 3 calls from grab\n")
     assert "usage" in uftrace("script", "-S", EXAMPLES / "callers.py", status=1).stderr
+
+
+def test_markers_arrive_with_their_fields(uftrace, build, script):
+    shop = build("""
+        #include <uftrace/marker.h>
+        int main(void) { uftrace_mark(shop, sale, "item %d price %f name %s", -7, 2.5, "tea"); }
+    """, f"-pg -I{ROOT}/include")
+    result = uftrace("record", "-E", "shop:.*", "-S", EXAMPLES / "events.py", shop)
+    event = json.loads(result.stdout)
+    assert (event["name"], event["fields"]) == ("shop:sale", {"item": -7, "price": 2.5, "name": "tea"})
+    line, = lines(uftrace("script", "-S", script("lua", SHOW["lua"])), "shop:sale")
+    assert "args=item=-7, price=" in line and "depth=1 " in line
+    assert "fields={item=-7 name=tea price=2.5}" in line
