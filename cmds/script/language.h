@@ -84,4 +84,5 @@ struct language {
 extern const struct language python_language, lua_language;
 
 // Fills `table` with the addresses of `names`, which ends with NULL. `package` is what to install.
-struct error *library_load(const char *library, const char *package, const char *const *names, void *table);
+struct error *language_library_load(const char *library, const char *package, const char *const *names,
+				    void *table);

@@ -2,7 +2,8 @@
 
 #include "cmds/script/language.h"
 
-struct error *library_load(const char *library, const char *package, const char *const *names, void *table)
+struct error *language_library_load(const char *library, const char *package, const char *const *names,
+				    void *table)
 {
 	// The language's extension modules look for its symbols among the global ones.
 	void *handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);

@@ -341,7 +341,8 @@ static struct error *load(const char *path, const char *source, char **words, st
 #undef X
 	static const char *const keys[KEY_COUNT] = { "tid",     "depth", "timestamp",
 						     "address", "name",  "duration" };
-	struct error *err = library_load("libpython" VERSION ".so.1.0", "libpython" VERSION, symbols, &py);
+	struct error *err =
+		language_library_load("libpython" VERSION ".so.1.0", "libpython" VERSION, symbols, &py);
 	if (err || (err = initialize(path, words)))
 		return err;
 
