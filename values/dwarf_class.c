@@ -72,7 +72,7 @@ enum string_kind dwarf_class_string_kind(Dwarf_Die *type)
 {
 	const char *name = die_name(type);
 	if (g_str_has_prefix(name, "basic_string<char,")) {
-		if (die_flag(type, DW_AT_declaration))
+		if (die_is_declaration(type))
 			return STRING_DECLARED;
 		return has_member_at(type, "_M_string_length", VALUE_WORD_SIZE) ? STRING_STD : STRING_NONE;
 	}

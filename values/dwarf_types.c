@@ -341,7 +341,7 @@ static char *members_text(const GArray *members)
 static void describe_class(struct dwarf_types *types, Dwarf_Die *type, uint64_t size, struct described *ret)
 {
 	struct type_facts *facts = &ret->facts;
-	bool is_declared_only = die_flag(type, DW_AT_declaration);
+	bool is_declared_only = die_is_declaration(type);
 	ret->members = g_array_new(false, false, sizeof(struct shown_member));
 	*facts = (struct type_facts){ .string = dwarf_class_string_kind(type) };
 	facts->layout = (struct type_layout){
@@ -356,8 +356,7 @@ static void describe_class(struct dwarf_types *types, Dwarf_Die *type, uint64_t 
 		int tag = dwarf_tag(&child);
 		if (tag == DW_TAG_variant_part)
 			add_variants(types, ret, &child);
-		else if (tag == DW_TAG_inheritance ||
-			 (tag == DW_TAG_member && !die_flag(&child, DW_AT_declaration)))
+		else if (tag == DW_TAG_inheritance || (tag == DW_TAG_member && !die_is_declaration(&child)))
 			add_member(types, ret, &child,
 				   !facts->string && !dwarf_hasattr(&child, DW_AT_virtuality));
 	}

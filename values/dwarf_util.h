@@ -29,6 +29,12 @@ static inline bool die_flag(Dwarf_Die *die, unsigned name)
 	return !dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) && flag;
 }
 
+// Unlike other attributes, a definition does not take this one from its specification.
+static inline bool die_is_declaration(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_declaration);
+}
+
 static inline const char *die_name(Dwarf_Die *die)
 {
 	const char *name = dwarf_diename(die);

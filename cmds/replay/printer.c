@@ -7,6 +7,7 @@
 #include "trace/notice.h"
 #include "trace/values.h"
 
+#define WRAP_DEPTH 1024  // indentation starts over here, or text would grow with the square of the depth
 #define TID_TEXT_SIZE 16 // " [4294967295] | "
 
 struct thread_view {
@@ -67,18 +68,20 @@ static inline __attribute__((always_inline)) char *begin_row(struct replay_print
 	if (G_UNLIKELY(row.task != printer->task))
 		switch_task(printer, row.task);
 	struct output *out = printer->out;
-	size_t indent = 2 * ((size_t)row.depth + printer->thread.indent);
+	size_t indent = 2 * ((size_t)row.depth % WRAP_DEPTH + printer->thread.indent);
 	char *to;
 	if (G_LIKELY(printer->columns.are_default)) {
-		to = output_reserve(out, PUT_MAX + TID_TEXT_SIZE + indent + size);
+		to = output_reserve(out, 2 * PUT_MAX + TID_TEXT_SIZE + indent + size);
 		to = put_duration(put_literal(to, " "), out->markup, row.duration);
 		memcpy(to, printer->thread.tid_text, TID_TEXT_SIZE);
 		to += printer->thread.tid_size;
 	} else {
 		struct row copy = row;
 		columns_print(&printer->columns, out, &copy);
-		to = output_reserve(out, indent + size);
+		to = output_reserve(out, PUT_MAX + indent + size);
 	}
+	if (G_UNLIKELY(row.depth >= WRAP_DEPTH))
+		to = put_literal(put_uint(put_literal(to, "[+"), row.depth - row.depth % WRAP_DEPTH), "] ");
 	memset(to, ' ', PUT_MAX);
 	if (G_UNLIKELY(indent > PUT_MAX))
 		memset(to, ' ', indent);
@@ -286,10 +289,7 @@ static void print_point(struct replay_printer *printer, const struct trace_task 
 	enum style style = describe_point(printer, task, &event, text);
 	if (style == STYLE_NONE)
 		return;
-	struct row row = { .task = task,
-			   .time = event.time,
-			   .depth = depth + 1,
-			   .is_event = true };
+	struct row row = { .task = task, .time = event.time, .depth = depth + 1, .is_event = true };
 	output_commit(printer->out, begin_row(printer, row, 0));
 	output_styled(printer->out, style, g_string_append(text, " */")->str);
 	output_char(printer->out, '\n');

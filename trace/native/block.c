@@ -6,15 +6,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-// A fuzzer cannot guess checksums, and would never reach the code behind them.
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-#define CHECKS_SUMS false
-#define MAX_UNPACKED (1U << 24)
-#else
-#define CHECKS_SUMS true
-#define MAX_UNPACKED BLOCK_MAX_SIZE
-#endif
-
 size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
 {
 	size_t done = 0;
@@ -30,7 +21,7 @@ size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
 
 static bool has_checksum(const void *bytes, size_t size, uint32_t checksum)
 {
-	return !CHECKS_SUMS || (uint32_t)XXH3_64bits(bytes, size) == checksum;
+	return (uint32_t)XXH3_64bits(bytes, size) == checksum;
 }
 
 bool block_header_is_valid(const struct block_header *header)
@@ -58,7 +49,7 @@ static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, struct bloc
 		stored += sections[i].stored_size;
 		block->memory_size += room_for(sections[i].size);
 	}
-	if (stored > block->header.size || block->memory_size > MAX_UNPACKED + 8 * BLOCK_MAX_SECTIONS)
+	if (stored > block->header.size || block->memory_size > BLOCK_MAX_SIZE + 8 * BLOCK_MAX_SECTIONS)
 		return false;
 
 	uint8_t *to = block->memory = g_try_malloc(block->memory_size + 1);

@@ -151,6 +151,17 @@ static void check_finished(struct trace *trace)
 		log_note("%s: the recorder did not finish, so the last calls may be missing", trace->path);
 }
 
+// A file that is cut between two blocks shows no other sign of it.
+static void check_size(const struct trace *trace)
+{
+	const struct native *native = trace->native;
+	int64_t written = info_number(&trace->info, INFO_BLOCKS_SIZE);
+	struct stat status;
+	if (fstat(native->fd, &status) == 0 && status.st_size < written)
+		log_note("%s has only %" PRId64 " of its %" PRId64 " bytes, so some calls are missing",
+			 native->path, (int64_t)status.st_size, written);
+}
+
 struct error *native_open(struct trace *trace, const char *text)
 {
 	unsigned long version = strtoul(text, NULL, 10);
@@ -166,6 +177,7 @@ struct error *native_open(struct trace *trace, const char *text)
 		return error_from_errno("cannot read its '" BLOCKS_FILE "' file");
 	native_refresh(trace);
 	check_finished(trace);
+	check_size(trace);
 	return NULL;
 }
 

@@ -93,7 +93,10 @@ void writer_add(struct writer *writer, const struct block_header *block)
 
 struct error *writer_set_info(struct writer *writer, const struct info *info)
 {
-	g_autofree char *text = info_to_text(info);
+	g_autofree char *size = g_strdup_printf("%" G_GUINT64_FORMAT, writer_totals(writer).bytes);
+	struct info sized = *info;
+	sized.values[INFO_BLOCKS_SIZE] = size;
+	g_autofree char *text = info_to_text(&sized);
 	scoped_fd fresh = directory_create_file(writer->directory, NEW_INFO_FILE);
 	if (fresh >= 0 && write_all_at(fresh, text, strlen(text), 0) &&
 	    !renameat(writer->directory, NEW_INFO_FILE, writer->directory, INFO_FILE))

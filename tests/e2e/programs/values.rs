@@ -23,6 +23,6 @@ fn shapes(pair: Pair, _unit: (), maybe: Option<u32>, last: i64) -> Three {
 }
 
 fn main() {
-    text(black_box("héllo"), black_box(3));
+    black_box(text(black_box("héllo"), black_box(3)));
     shapes(black_box(Pair { x: 1, y: 2.0 }), (), black_box(Some(4)), black_box(-5));
 }
