@@ -106,8 +106,7 @@ struct python_function {
 // An entry is a function id, these flags, and from PYTHON_ARGUMENTS_SHIFT a bit for each argument to record.
 enum python_flag {
 	PYTHON_IS_LIBRARY = 1 << 24,
-	PYTHON_IS_GENERAL = 1 << 25,    // it has a rule or values
-	PYTHON_IS_UNNUMBERED = 1 << 26, // no id was left for it
+	PYTHON_IS_UNNUMBERED = 1 << 25, // no id was left for it
 };
 
 #define PYTHON_ARGUMENTS_SHIFT 32

@@ -21,6 +21,9 @@ struct error *record_job_from(const struct options *options, struct job *job)
 	// Under `live` the options serve the replay as well.
 	job->filter.was_recorded = false;
 	job->filter.hidden = NULL;
+	if (job->pid && options->record.python == PYTHON_YES)
+		return error_create(
+			"Python functions can be traced only from the start; run the program under uftrace");
 	if (job->pid)
 		return job->program[0] ? error_create("name either a program or -p PID, not both") : NULL;
 	if (!job->program[0])

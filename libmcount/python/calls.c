@@ -119,7 +119,7 @@ static const struct frame *find_frame(const struct frame *top, const void *key, 
 
 static bool wants_result(const struct frame *frame)
 {
-	return (frame->flags & FRAME_RETVAL) && !local.thread->is_paused;
+	return (frame->flags & (FRAME_RETVAL | FRAME_UNSEEN)) == FRAME_RETVAL && !local.thread->is_paused;
 }
 
 struct result_record {

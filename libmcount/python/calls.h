@@ -7,6 +7,7 @@
 #pragma once
 
 #include "libmcount/clock.h"
+#include "libmcount/modules.h"
 #include "libmcount/python/functions.h"
 #include "libmcount/thread.h"
 
@@ -61,9 +62,11 @@ static inline __attribute__((always_inline)) bool python_push(const struct curso
 	uintptr_t entry = address_map_get(&python_entries, (uintptr_t)key);
 	if ((entry & PYTHON_IS_LIBRARY) && hides_libraries(top))
 		entry = hidden_entry();
-	if (unlikely(!entry || (entry & PYTHON_IS_GENERAL) || top >= local.last_frame))
+	if (unlikely(!entry || (entry & PYTHON_IS_UNNUMBERED) || top >= local.last_frame))
 		return false;
 	uint32_t function = entry & EVENT_CODE_MASK;
+	if (unlikely(site_of(function)->flags))
+		return false;
 	if (unlikely(!top->filter.depth_left || function == python.first_function))
 		return push_hidden(cursor, entry, key);
 

@@ -14,7 +14,7 @@ static inline uintptr_t hidden_entry(void)
 }
 
 // That of a function that has not been asked about, because only libraries have called it so far.
-#define ENTRY_UNASKED ((uintptr_t)PYTHON_IS_LIBRARY | PYTHON_IS_GENERAL)
+#define ENTRY_UNASKED ((uintptr_t)PYTHON_IS_LIBRARY | PYTHON_IS_UNNUMBERED)
 
 // Makes the map forget each code object that is freed.
 void functions_start(void);

@@ -238,6 +238,10 @@ struct error *planner_change(struct planner *planner, const struct filter_option
 		entry->sites = entry->idle = (struct published_plan){ 0 };
 		hook_module(planner, id, false);
 	}
+	if (policy->job->traces_python)
+		rules_expect_matches(policy->rules);
+	if (planner->python)
+		python_functions_judge_again(planner->python);
 	publish_filter(planner);
 	return err;
 }
@@ -261,8 +265,9 @@ bool planner_can_throttle(void *planner, uint32_t function)
 
 char *planner_function_name(const struct planner *planner, uint32_t function)
 {
-	if (!site_of(planner, function))
-		return g_strdup("a call");
+	const char *name = planner->python ? python_function_name(planner->python, function) : NULL;
+	if (name || !site_of(planner, function))
+		return g_strdup(name ? name : "a call");
 	const struct module *module =
 		((const struct entry *)planner->site_pages->pdata[function / SITES_PER_PAGE])
 			->hooking->module;

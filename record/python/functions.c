@@ -20,7 +20,7 @@ struct python_functions {
 	uint32_t first_function;
 	uint32_t count;
 	GHashTable *entries; // by name and place, so that all processes agree
-	GPtrArray *names;
+	GPtrArray *descriptions;
 };
 
 struct description {
@@ -28,7 +28,17 @@ struct description {
 	uint32_t line;
 	uint32_t argument_count;
 	char *specs[SIDE_COUNT];
+	struct site *site; // NULL if it has no id
 };
+
+static void description_destroy(void *pointer)
+{
+	struct description *description = pointer;
+	for (int side = 0; side < SIDE_COUNT; side++)
+		g_free(description->specs[side]);
+	g_free((char *)description->facts.name);
+	g_free(description);
+}
 
 static void store_function(struct python_functions *functions, const struct description *description)
 {
@@ -65,15 +75,16 @@ struct python_functions *python_functions_create(struct policy *policy, struct s
 	if (!sites || policy->next_function + PYTHON_MAX_FUNCTIONS > EVENT_CODE_MASK)
 		return NULL;
 	struct python_functions *functions = g_new(struct python_functions, 1);
-	*functions = (struct python_functions){ .policy = policy,
-						.store = store,
-						.sites = sites,
-						.sites_offset = offset,
-						.module = module,
-						.first_function = policy->next_function,
-						.entries = g_hash_table_new_full(g_str_hash, g_str_equal,
-										 g_free, NULL),
-						.names = g_ptr_array_new_with_free_func(g_free) };
+	*functions = (struct python_functions){
+		.policy = policy,
+		.store = store,
+		.sites = sites,
+		.sites_offset = offset,
+		.module = module,
+		.first_function = policy->next_function,
+		.entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.descriptions = g_ptr_array_new_with_free_func(description_destroy)
+	};
 	policy->next_function += PYTHON_MAX_FUNCTIONS;
 	sites[0].rule.flags = RULE_OUTSIDE;
 	store_function(functions,
@@ -86,7 +97,7 @@ void python_functions_destroy(struct python_functions *functions)
 	if (!functions)
 		return;
 	g_hash_table_unref(functions->entries);
-	g_ptr_array_unref(functions->names);
+	g_ptr_array_unref(functions->descriptions);
 	g_free(functions);
 }
 
@@ -149,34 +160,65 @@ static uint32_t choose_values(struct value_rules *rules, struct description *des
 	return wanted[SIDE_ARGUMENTS];
 }
 
+static struct filter_rule judge(const struct policy *policy, const struct description *description)
+{
+	struct filter_rule rule;
+	rules_judge(policy->rules, &description->facts, &rule, NULL);
+	rule.flags &= ~RULES_FOR_NATIVE_CODE;
+	rule.function_size = description->facts.size;
+	if (rule.condition.argument > description->argument_count)
+		rule.condition = (struct filter_condition){ .argument = PYTHON_NO_ARGUMENT };
+	return rule;
+}
+
+static void set_rule(const struct policy *policy, struct site *site, struct filter_rule rule)
+{
+	bool is_general = rule.flags || site->argument_steps || site->retval_steps ||
+			  policy->job->filter.min_size || (rules_possible_flags(policy->rules) & RULE_SIZE);
+	site->rule = rule;
+	site->flags = is_general ? SITE_GENERAL : 0;
+}
+
 static uint64_t number_function(struct python_functions *functions, struct description *description)
 {
 	const struct policy *policy = functions->policy;
 	uint64_t kind = description->facts.is_plt ? PYTHON_IS_LIBRARY : 0;
-	struct site site = { 0 };
-	rules_judge(policy->rules, &description->facts, &site.rule, NULL);
-	site.rule.flags &= ~RULES_FOR_NATIVE_CODE;
-	site.rule.function_size = description->facts.size;
-	if (site.rule.flags && !(site.rule.flags & ~(RULE_HIDE | RULE_OUTSIDE)))
+	struct filter_rule rule = judge(policy, description);
+	if (rule.flags && !(rule.flags & ~(RULE_HIDE | RULE_OUTSIDE)))
 		return functions->first_function | kind;
 	if (functions->count == PYTHON_MAX_FUNCTIONS)
-		return functions->first_function | kind | PYTHON_IS_GENERAL | PYTHON_IS_UNNUMBERED;
-	if (site.rule.condition.argument > description->argument_count)
-		site.rule.condition = (struct filter_condition){ .argument = PYTHON_NO_ARGUMENT };
+		return functions->first_function | kind | PYTHON_IS_UNNUMBERED;
 
 	struct value_rules *values = details_value_rules(policy->details);
 	uint64_t arguments = values ? choose_values(values, description) : 0;
-	site.argument_steps = arguments != 0;
-	site.retval_steps = description->specs[SIDE_RETVAL] != NULL;
-	bool is_general = site.rule.flags || site.argument_steps || site.retval_steps ||
-			  policy->job->filter.min_size || (rules_possible_flags(policy->rules) & RULE_SIZE);
 	uint32_t index = functions->count;
-	functions->sites[index] = site;
+	struct site *site = description->site = &functions->sites[index];
+	site->argument_steps = arguments != 0;
+	site->retval_steps = description->specs[SIDE_RETVAL] != NULL;
+	set_rule(policy, site, rule);
 	store_function(functions, description);
-	for (int side = 0; side < SIDE_COUNT; side++)
-		g_free(description->specs[side]);
-	return (functions->first_function + index) | kind | (is_general ? PYTHON_IS_GENERAL : 0) |
-	       arguments << PYTHON_ARGUMENTS_SHIFT;
+	return (functions->first_function + index) | kind | arguments << PYTHON_ARGUMENTS_SHIFT;
+}
+
+void python_functions_judge_again(struct python_functions *functions)
+{
+	for (guint i = 0; i < functions->descriptions->len; i++) {
+		const struct description *description = functions->descriptions->pdata[i];
+		struct filter_rule rule = judge(functions->policy, description);
+		if (description->site)
+			set_rule(functions->policy, description->site, rule);
+	}
+}
+
+const char *python_function_name(const struct python_functions *functions, uint32_t function)
+{
+	for (guint i = 0; i < functions->descriptions->len; i++) {
+		const struct description *description = functions->descriptions->pdata[i];
+		if (description->site &&
+		    functions->first_function + (description->site - functions->sites) == function)
+			return description->facts.name;
+	}
+	return NULL;
 }
 
 static char *name_of(const struct python_function *function)
@@ -200,16 +242,17 @@ uint64_t python_functions_add(struct python_functions *functions, const struct p
 	uint64_t entry = GPOINTER_TO_SIZE(g_hash_table_lookup(functions->entries, key));
 	if (entry)
 		return entry;
-	struct description description = { .facts = { .name = name,
-						      .module_path = MODULE_PATH,
-						      .source_file = *path ? path : NULL,
-						      .size = 1,
-						      .is_plt = is_library },
-					   .line = function->line,
-					   .argument_count = function->argument_count };
-	entry = number_function(functions, &description);
+	struct description *description = g_new(struct description, 1);
+	*description = (struct description){ .facts = { .name = g_steal_pointer(&name),
+							.module_path = MODULE_PATH,
+							.source_file = *path ? path : NULL,
+							.size = 1,
+							.is_plt = is_library },
+					     .line = function->line,
+					     .argument_count = function->argument_count };
+	entry = number_function(functions, description);
 	g_hash_table_insert(functions->entries, g_steal_pointer(&key), GSIZE_TO_POINTER(entry));
-	g_ptr_array_add(functions->names, g_steal_pointer(&name));
+	g_ptr_array_add(functions->descriptions, description);
 	return entry;
 }
 
@@ -217,12 +260,12 @@ void python_functions_offer(const struct python_functions *functions)
 {
 	struct rules *rules = functions->policy->rules;
 	struct value_rules *values = details_value_rules(functions->policy->details);
-	for (guint i = 0; i < functions->names->len; i++) {
-		const char *name = functions->names->pdata[i];
+	for (guint i = 0; i < functions->descriptions->len; i++) {
+		const struct function_facts *facts =
+			&((struct description *)functions->descriptions->pdata[i])->facts;
 		if (rules_have_unmatched(rules))
-			rules_offer(rules,
-				    &(struct function_facts){ .name = name, .module_path = MODULE_PATH });
+			rules_offer(rules, facts);
 		if (values)
-			value_rules_offer(values, name);
+			value_rules_offer(values, facts->name);
 	}
 }

@@ -2,12 +2,13 @@
 import json
 import os
 import re
+import subprocess
 import sys
 import sysconfig
 from textwrap import dedent, indent
 
 import pytest
-from conftest import PROGRAMS
+from conftest import PROGRAMS, UFTRACE
 
 PYTHONS = os.environ.get("UFTRACE_PYTHONS", sys.executable).split()
 UNSUPPORTED = os.environ.get("UFTRACE_UNSUPPORTED_PYTHONS", "").split()
@@ -186,6 +187,29 @@ def test_nested_library_calls(tree, write, python):
 
 def test_a_filter_that_matches_nothing_is_reported(uftrace, write, python):
     assert "main" in uftrace("record", "-F", "mian", python, write("x.py", SAMPLE)).stderr
+
+
+def test_filters_change_while_it_runs(uftrace, write, python, tmp_path):
+    write("x.py", """
+        import os, sys
+        def f(): pass
+        def g(): pass
+        def serve():
+            f(); g()
+            print(os.getpid(), flush=True)
+        serve()
+        for line in sys.stdin:
+            serve()
+    """)
+    command = ["timeout", "60", UFTRACE, "record", python, "x.py"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for options in ["-N g", "--trace=off", "--trace=on"]:
+            uftrace("-p", int(process.stdout.readline()), *options.split())
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+        process.communicate()
+    found = counts(uftrace)
+    assert (found["f"], found["g"]) == (3, 1)
 
 
 def test_values_run_none_of_the_programs_code(tree, write, python):
