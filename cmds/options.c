@@ -116,13 +116,25 @@ static struct error *check_arguments(const struct options *options)
 	return NULL;
 }
 
+static const struct option_def *find_row(const struct options *options, const char *name)
+{
+	FOR_EACH_OPTION (group, row) {
+		if (row->commands & command_bit(options) && !g_strcmp0(row->name, name))
+			return row;
+	}
+	return NULL;
+}
+
 // An option file may serve several commands, but what is typed is meant for this one.
 static void note_unused(const struct options *options, const GArray *uses)
 {
 	for (size_t i = 0; options->command && i < uses->len; i++) {
 		const char *name = g_array_index(uses, struct option_use, i).name;
-		if (!options_given(options, name))
+		const struct option_def *row = find_row(options, name);
+		if (!row)
 			log_note("--%s has no effect on %s", name, options->command->name);
+		else if (find_row(options, row->needs) && !options_given(options, row->needs))
+			log_note("--%s has no effect without --%s", name, row->needs);
 	}
 }
 

@@ -82,6 +82,8 @@ struct error *export_recording(const struct options *options)
 		return error_create("this format is a directory; name it with -o DIR");
 	if (exporter->is_binary && !options->common.output && isatty(STDOUT_FILENO))
 		return error_create("this format is binary; name a file with -o FILE");
+	if (options->export.sample_time && options->export.format != EXPORT_FLAME_GRAPH)
+		log_note("--sample-time has no effect without --format=flame-graph");
 
 	scoped(trace) trace = NULL;
 	scoped(output) out = NULL;

@@ -56,7 +56,7 @@ static const struct option_def rows[] = {
 	  .type = &option_flag,
 	  .offset = FIELD(column_view),
 	  .help = "Give each task a column of its own" },
-	{ .name = "column-offset",
+	{ .name = "column-offset", .needs = "column-view",
 	  .value = "LEVELS",
 	  .commands = REPLAYING,
 	  .type = &option_count,

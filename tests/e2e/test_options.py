@@ -42,6 +42,7 @@ def test_mistakes_are_named(uftrace, data, command, message):
 
 def test_an_option_of_another_command_is_noted(uftrace, data):
     assert "--avg-self has no effect on graph" in uftrace("graph", "--avg-self").stderr
+    assert "--diff-policy has no effect without --diff" in uftrace("report", "--diff-policy=full").stderr
 
 
 def test_help_lists_only_the_commands_options(uftrace):

@@ -148,7 +148,8 @@ def two_runs(tmp_path):
     write_recording(tmp_path / "uftrace.data", [Call("main", 10**6, [
         Call("tiny", 10), Call("gone", 20), Call("faster", 9 * 10**6), Call("halved", 10**6)])])
     write_recording(tmp_path / "after", [Call("main", 10**6, [
-        Call("tiny", 90), Call("new", 30), Call("faster", 8 * 10**6), Call("halved", 10**5), Call("halved", 4 * 10**5)])])
+        Call("tiny", 90), Call("new", 30), Call("faster", 8 * 10**6),
+        Call("halved", 10**5), Call("halved", 4 * 10**5)])])
 
 
 @pytest.mark.parametrize("options, expected", [

@@ -70,7 +70,8 @@ def test_perfetto_shows_names_as_text(perfetto, tmp_path, format):
 @pytest.mark.parametrize("format", ["perfetto", "chrome"])
 def test_perfetto_knows_the_threads_and_takes_a_range(perfetto, tmp_path, format):
     write_sample(tmp_path / "uftrace.data")
-    threads = perfetto(format, "pid, tid, thread.name like '%prog'", "from thread join process using (upid) where tid > 0")
+    threads = perfetto(format, "pid, tid, thread.name like '%prog'",
+                       "from thread join process using (upid) where tid > 0")
     assert sorted(threads) == [[500, 500, 1], [500, 501, 1]]
     assert perfetto(format, "count(*), min(dur) >= 0", "from slice", "-r", "9500ns~12us") == [[6, 1]]
 
@@ -96,13 +97,15 @@ def test_speedscope(uftrace, page, tmp_path, format, file):
     write_hostile(tmp_path / "uftrace.data")
     encoded = base64.b64encode(uftrace("dump", "--format", format, text=False).stdout).decode()
     (tmp_path / "load.js").write_text(f"speedscope.loadFileFromBase64('{file}', '{encoded}')")
-    shown = texts(page(f"file://{TOOLS}/speedscope/dist/release/index.html#localProfilePath={tmp_path}/load.js&view=sandwich"))
+    viewer = TOOLS / "speedscope/dist/release/index.html"
+    shown = texts(page(f"file://{viewer}#localProfilePath={tmp_path}/load.js&view=sandwich"))
     assert {name.replace(";", ":") if format == "flame-graph" else name for name in SHOWN_NAMES} <= shown
 
 
 def test_mermaid(uftrace, page, tmp_path):
     write_hostile(tmp_path / "uftrace.data")
-    local = re.sub('src="https:[^"]*"', f'src="{TOOLS}/mermaid/dist/mermaid.min.js"', uftrace("dump", "--mermaid").stdout)
+    local = re.sub('src="https:[^"]*"', f'src="{TOOLS}/mermaid/dist/mermaid.min.js"',
+                   uftrace("dump", "--mermaid").stdout)
     (tmp_path / "graph.html").write_text(local)
     document = page(f"file://{tmp_path}/graph.html")
     assert set(SHOWN_NAMES) <= texts(document) and "<title>Call graph</title>" in document
@@ -113,5 +116,6 @@ def test_a_click_zooms_the_flame_graph(uftrace, page, tmp_path):
     picture = uftrace("dump", "--format=flame-svg", "--tid=500").stdout
     click = "frames[2].element.dispatchEvent(new Event('click'));\n]]>"
     (tmp_path / "flames.svg").write_text(picture.replace("]]>", click))
-    widths = dict(reversed(pair) for pair in re.findall(r'width="([\d.]+)%"[^>]*><title>(\w+)', page(f"file://{tmp_path}/flames.svg")))
+    document = page(f"file://{tmp_path}/flames.svg")
+    widths = dict(reversed(pair) for pair in re.findall(r'width="([\d.]+)%"[^>]*><title>(\w+)', document))
     assert (float(widths["top"]), round(float(widths["nap"]))) == (100, 46)
