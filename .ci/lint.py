@@ -10,6 +10,8 @@ from typing import Callable
 
 LIBMCOUNT = "libmcount/libmcount.so"
 ALLOWED_IMPORTS = ".ci/libmcount-imports.txt"
+# A ninth of the default, under which a few loops take nearly all of the time.
+ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
 
 # Each layer, and the other layers whose headers it may include. An arch/CPU/ folder has a runtime half, a
 # planning half, and headers that both may use.
@@ -57,9 +59,16 @@ def check_format(files: list[str]) -> str:
     return complaints_of("clang-format", "--dry-run", "-Werror", *sources) if sources else ""
 
 
-def tidy_one(file: str) -> str:
+def tidy_flags(file: str) -> list[str]:
     flags = os.environ["GUEST_FLAGS" if layer_of(file) in ("libmcount", "arch/runtime") else "FRONT_FLAGS"]
-    return complaints_of("clang-tidy", "--quiet", file, "--", "-Iinclude", *shlex.split(flags))
+    parts = Path(file).parts
+    if parts[0] == "arch" and parts[1] != "common":
+        flags = re.sub(r"-Iarch/\w+", f"-Iarch/{parts[1]} --target={parts[1]}-linux-gnu", flags, count=1)
+    return ["-Iinclude", *shlex.split(flags), *ANALYZER_BUDGET]
+
+
+def tidy_one(file: str) -> str:
+    return complaints_of("clang-tidy", "--quiet", file, "--", *tidy_flags(file))
 
 
 def check_tidy(files: list[str]) -> str:

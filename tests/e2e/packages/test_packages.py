@@ -11,7 +11,7 @@ QUICK = "CFLAGS=-O0"
 JOBS = f"-j{os.cpu_count()}"
 FEATURES = sorted(set(re.findall(r"^with:(\w+)", (ROOT / "packages.txt").read_text(), re.MULTILINE)))
 # A use of each feature.
-USES = {"tui": "tui"}
+USES = {"tui": "tui", "python3": "script -S empty.py", "luajit": "script -S empty.lua"}
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +42,7 @@ def test_a_clone_built_elsewhere_without_any_feature(run, build, tmp_path):
     program = tmp_path / "prefix/bin/uftrace"
     check_it_traces(program, tmp_path, build)
     assert "curses" not in run("ldd", program).stdout
+    run("touch", "empty.py", "empty.lua")
     for feature in FEATURES:
         assert feature not in run(program, "--version").stdout.split()
         assert f"--with-{feature}" in run(program, *USES[feature].split(), status=1).stderr

@@ -11,7 +11,7 @@ from conftest import ROOT, Tool
 HERE = Path(__file__).resolve().parent
 CONDA = Path(os.environ["UFTRACE_CONDA"]).resolve()
 
-# The C driver, the C++ driver, and where the linkers are.
+# The C driver, the C++ driver, and where its lld is.
 COMPILERS = {
     "gcc-12": ("gcc-12", "g++-12", "/usr/bin"),
     "clang-14": ("clang-14", "clang++-14", "/usr/lib/llvm-14/bin"),
@@ -37,6 +37,14 @@ def combinations():
             yield compiler, linker, level, mode, "c++" if turn % 2 else "c"
 
 
+def linker_flags(compiler, linker, folder):
+    """Offers the linker in a folder of its own, since -B would also choose the assembler."""
+    if linker != "bfd":
+        (folder / f"ld.{linker}").symlink_to(f"{COMPILERS[compiler][2]}/ld.{linker}" if linker == "lld"
+                                             else f"/usr/bin/ld.{linker}")
+    return f"-B{folder} -fuse-ld={linker}"
+
+
 def check_trace(uftrace, run, program, *options):
     untraced = run(program)
     traced = uftrace("record", "--logfile=log", *options, program)
@@ -47,12 +55,11 @@ def check_trace(uftrace, run, program, *options):
 
 
 @pytest.mark.parametrize("compiler, linker, level, mode, language", combinations())
-def test_calls_are_counted(uftrace, run, compiler, linker, level, mode, language):
-    *drivers, linkers = COMPILERS[compiler]
-    flags = f"-x {language} {level} {MODES[mode]} -pthread -B{linkers} -fuse-ld={linker}"
+def test_calls_are_counted(uftrace, run, tmp_path, compiler, linker, level, mode, language):
+    flags = f"-x {language} {level} {MODES[mode]} -pthread {linker_flags(compiler, linker, tmp_path)}"
     if compiler == "gcc-newest":
         flags += f" -Wl,-rpath,{CONDA}/lib"
-    run(drivers[language == "c++"], *flags.split(), HERE / "counted.c", "-o", "counted")
+    run(COMPILERS[compiler][language == "c++"], *flags.split(), HERE / "counted.c", "-o", "counted")
     check_trace(uftrace, run, "./counted", *(["-P", "."] if mode in ("sleds", "plain") else []))
 
 
@@ -68,12 +75,11 @@ def test_rust(uftrace, run, linker, level, instrumented):
 @pytest.mark.parametrize("compiler, linker", zip(COMPILERS, ["gold", "mold", "lld", "bfd"]))
 def test_our_build_has_no_warning_and_works(run, tmp_path, monkeypatch, compiler, linker):
     monkeypatch.delenv("MAKEFLAGS", raising=False)
-    driver, _, linkers = COMPILERS[compiler]
-    command = f"{driver} -B{linkers}"
+    command = str(COMPILERS[compiler][0])
     if compiler == "gcc-newest":  # it has a C library of its own, and ours needs the system's
         triple = run("gcc", "-dumpmachine").stdout.strip()
         command += f" --sysroot=/ -B/usr/lib/{triple} -idirafter /usr/include/{triple}"
-    run(ROOT / "configure", f"CC={command}", f"LDFLAGS=-fuse-ld={linker}")
+    run(ROOT / "configure", f"CC={command}", f"LDFLAGS={linker_flags(compiler, linker, tmp_path)}")
     assert "warning" not in run("make", "-sk", "WERROR=1", "all", "unit-tests", timeout=1800).stderr
     run("g++", "-xc++", "-O2", HERE / "counted.c", "-o", "counted")
     check_trace(Tool(tmp_path / "uftrace", tmp_path), run, "./counted", "-P", ".")
