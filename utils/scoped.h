@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 // Initialise at the declaration. g_steal_pointer() hands the object on.
-#define scoped(type) __attribute__((cleanup(type##_release))) struct type *
+#define scoped(type) __attribute__((cleanup(type##_release), unused)) struct type *
 
 // Sits beside the declaration of `destroy`, which accepts NULL.
 #define DEFINE_SCOPED(type, destroy)                            \
