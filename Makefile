@@ -73,9 +73,10 @@ FORCE:
 
 $(BUILD)/front.a: $(FRONT_OBJECTS)
 	@rm -f $@
-	$(AR) qcs $@ $^
+	$(AR) qcsT $@ $^
 
-$(PROGRAM): $(BUILD)/uftrace.o $(BUILD)/front.a
+# Not from the archive, which would let two functions share a name.
+$(PROGRAM): $(BUILD)/uftrace.o $(FRONT_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed $(LIBRARIES)
 
 $(LIBMCOUNT): $(GUEST_OBJECTS)

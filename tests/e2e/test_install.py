@@ -44,7 +44,7 @@ def test_uninstall_removes_all_that_is_ours(tmp_path):
 def test_pkg_config_finds_the_headers(staged, run):
     environment = {"PKG_CONFIG_LIBDIR": str(find(staged, "uftrace.pc").parent)}
     folder = run("pkg-config", "--variable=includedir", "uftrace", env=environment).stdout.strip()
-    assert files_under(staged / folder[1:]) == files_under(ROOT / "include")
+    assert files_under(staged / folder[1:] / "uftrace") == files_under(ROOT / "include/uftrace") != []
 
 
 def test_each_command_has_a_page_with_all_its_options(staged, uftrace, run):
