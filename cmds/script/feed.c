@@ -3,6 +3,8 @@
 #include "cmds/script/data.h"
 #include "trace/notice.h"
 #include "trace/values.h"
+#include "utils/log.h"
+#include "utils/suggest.h"
 
 // What is worked out once for each function.
 struct known_function {
@@ -18,6 +20,7 @@ struct feed {
 	struct walk *walk;
 	bool hides_values;
 	GPtrArray *patterns;
+	bool *has_matched; // for each pattern
 	GArray *functions;
 	GArray *data;
 	GString *text;
@@ -27,6 +30,7 @@ struct feed {
 static void feed_clear(struct feed *feed)
 {
 	g_ptr_array_unref(feed->patterns);
+	g_free(feed->has_matched);
 	g_array_unref(feed->functions);
 	g_array_unref(feed->data);
 	g_string_free(feed->text, true);
@@ -35,11 +39,28 @@ static void feed_clear(struct feed *feed)
 
 static bool is_wanted(const struct feed *feed, const char *name)
 {
+	bool has_match = false;
 	for (guint i = 0; i < feed->patterns->len; i++) {
 		if (pattern_matches(feed->patterns->pdata[i], name))
-			return true;
+			has_match = feed->has_matched[i] = true;
 	}
-	return !feed->patterns->len;
+	return has_match || !feed->patterns->len;
+}
+
+static void report_unmatched(const struct feed *feed)
+{
+	for (guint i = 0; i < feed->patterns->len; i++) {
+		if (feed->has_matched[i])
+			continue;
+		const char *text = pattern_text(feed->patterns->pdata[i]);
+		scoped(suggest) suggest = suggest_create(text);
+		for (guint id = 0; id < feed->functions->len; id++) {
+			const char *name = g_array_index(feed->functions, struct known_function, id).name;
+			if (name)
+				suggest_offer(suggest, name);
+		}
+		log_note("'%s' in " PATTERNS_VARIABLE " matches no call%s", text, suggest_text(suggest));
+	}
 }
 
 static const struct known_function *know(struct feed *feed, uint32_t id, const struct trace_session *session)
@@ -171,6 +192,7 @@ struct error *script_feed(struct script *script, struct trace *trace, const stru
 		.walk = walk,
 		.hides_values = options->replay.no_args,
 		.patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_destroy),
+		.has_matched = g_new0(bool, script->interpreter->patterns->len),
 		.functions = g_array_new(false, true, sizeof(struct known_function)),
 		.data = g_array_new(false, false, sizeof(struct datum)),
 		.text = g_string_new(NULL),
@@ -180,5 +202,7 @@ struct error *script_feed(struct script *script, struct trace *trace, const stru
 	for (guint i = 0; i < texts->len; i++)
 		g_ptr_array_add(feed.patterns, pattern_create(texts->pdata[i], options->filter.syntax));
 	feed_events(&feed);
+	if (feed.functions->len && !script_has_stopped(script))
+		report_unmatched(&feed);
 	return NULL;
 }

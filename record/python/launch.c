@@ -28,8 +28,7 @@ static bool patches_interpreter(const GPtrArray *patches)
 {
 	for (guint i = 0; patches && i < patches->len; i++) {
 		const char *item = patches->pdata[i], *at = strrchr(item, '@');
-		if (item[0] != '!' &&
-		    (!at || g_str_has_prefix(at, "@python") || g_str_has_prefix(at, "@libpython")))
+		if (item[0] != '!' && (!at || g_regex_match_simple("^@(lib)?python([0-9].*)?$", at, 0, 0)))
 			return true;
 	}
 	return false;

@@ -131,6 +131,12 @@ def test_settings_in_the_script(uftrace, program, script, language, command):
     assert ("record=true" in result.stdout.lower()) == (command == "record")
 
 
+def test_a_pattern_that_matches_nothing_is_reported(uftrace, recorded, program, script):
+    name = script("py", "UFTRACE_FUNCS = ['leaf', 'garb']\ndef uftrace_entry(context): pass")
+    note, = uftrace("script", "-d", recorded(program), "-S", name).stderr.splitlines()
+    assert "'garb'" in note and "grab" in note
+
+
 def test_callbacks_run_while_the_program_does(program, script, tmp_path):
     name = script("py", "def uftrace_entry(context):\n    context['name'] == 'getchar' and print('waiting')")
     command = ["timeout", "60", UFTRACE, "record", "-S", name, program, "0", "wait"]
