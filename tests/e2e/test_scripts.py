@@ -120,7 +120,7 @@ def test_the_three_ways_agree(uftrace, program, language):
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("command", ["record", "script --record"])
 def test_settings_in_the_script(uftrace, program, script, language, command):
-    patterns = '["gr.b", "mi"]' if language == "py" else '{"gr.b", "mi"}'
+    patterns = '["gr.b", "grab"]' if language == "py" else '{"gr.b", "grab"}'
     text = f"\ufeff{COMMENT[language]} uftrace-option: -A 'grab@arg1' \nUFTRACE_FUNCS = {patterns}"
     name = script(language, (text + SHOW[language]).replace("\n", "\r\n"))
     result = uftrace(*command.split(), "-S", name, "-R", "grab", program)
