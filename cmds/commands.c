@@ -7,6 +7,11 @@ static struct error *run_tui(struct options *options)
 	return HAVE_TUI ? command_tui(options) : feature_left_out("tui", "tui");
 }
 
+static struct error *run_top(struct options *options)
+{
+	return HAVE_TUI ? command_top(options) : feature_left_out("top", "tui");
+}
+
 // In the order of --help.
 const struct command commands[] = {
 	{ "record", CMD_RECORD, command_record, "Run a program and save its calls", ARGUMENTS_PROGRAM,
@@ -26,6 +31,8 @@ const struct command commands[] = {
 	  ARGUMENTS_NONE, NULL },
 	{ "view", CMD_VIEW, command_view, "Write a page with a timeline, flame graph and table, and open it",
 	  ARGUMENTS_NONE, NULL },
+	{ "top", CMD_TOP, run_top, "Watch where a running program spends its time", ARGUMENTS_PROGRAM,
+	  "PROGRAM [ARG...]" },
 	{ "info", CMD_INFO, command_info, "Describe the recording, the program and the machine",
 	  ARGUMENTS_NONE, NULL },
 	{ "dump", CMD_DUMP, command_dump, "Print the raw records, or export them for another tool",

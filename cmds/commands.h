@@ -21,6 +21,7 @@ enum command_bit {
 
 	CMD_LAUNCHING = CMD_RECORD | CMD_LIVE | CMD_TOP,
 	CMD_RECORDING = CMD_LAUNCHING | CMD_ATTACH,
+	CMD_SAVING = CMD_RECORDING & ~CMD_TOP, // top keeps no calls
 	CMD_ANALYSIS =
 		CMD_LIVE | CMD_REPLAY | CMD_REPORT | CMD_GRAPH | CMD_DUMP | CMD_SCRIPT | CMD_TUI | CMD_VIEW,
 	CMD_ALL = CMD_RECORDING | CMD_ANALYSIS | CMD_INFO | CMD_RECV | CMD_SNAPSHOT,
@@ -58,5 +59,6 @@ struct error *command_info(struct options *options);
 struct error *command_dump(struct options *options);
 struct error *command_view(struct options *options);
 struct error *command_tui(struct options *options);
+struct error *command_top(struct options *options);
 struct error *command_recv(struct options *options);
 struct error *command_script(struct options *options);

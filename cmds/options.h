@@ -92,6 +92,7 @@ struct export_options {
 
 struct view_options {
 	uint32_t max_calls; // 0 for the default
+	uint64_t interval;
 	bool opens_report;
 };
 

@@ -4,6 +4,7 @@
 #include "cmds/tui/replay.h"
 #include "cmds/tui/report.h"
 #include "cmds/tui/text.h"
+#include "trace/callsite.h"
 
 static struct error *function_at_cursor(const struct browser *browser, struct subject *ret)
 {
@@ -70,14 +71,33 @@ static struct error *seek(struct browser *browser)
 	return err ? err : replay_pane_seek(browser_pane(browser), time);
 }
 
+// The path is absolute, so it cannot pass for an option.
+static struct error *edit(const char *editor, const char *path, uint32_t line)
+{
+	g_autofree char *quoted = g_shell_quote(path);
+	g_autofree char *text = g_strdup_printf("%s +%u %s", editor, line, quoted);
+	g_auto(GStrv) command = NULL;
+	if (!g_shell_parse_argv(text, NULL, &command, NULL))
+		return error_create("EDITOR has an unclosed quote");
+	return screen_run(command);
+}
+
 static struct error *show_source(struct browser *browser, const char *editor)
 {
 	struct subject subject;
-	struct pane *pane = NULL;
 	struct error *err = function_at_cursor(browser, &subject);
-	if (!err && editor && *editor)
-		return source_edit(&subject, editor);
-	if (!err && !(err = source_pane_create(&subject, &pane)))
+	if (err)
+		return err;
+	uint32_t line = 0;
+	g_autofree char *path = trace_find_definition(browser->trace, subject.function, &line);
+	if (!path)
+		return error_create("no source line for %s; build it with -g", subject.name);
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return error_create("cannot find %s; start from the top of the sources", path);
+	if (editor && *editor)
+		return edit(editor, path, line);
+	struct pane *pane = NULL;
+	if (!(err = source_pane_create(path, line, &pane)))
 		browser_show(browser, PLACE_SOURCE, pane);
 	return err;
 }

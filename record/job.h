@@ -21,4 +21,7 @@ struct job {
 	bool is_temporary;               // for `live`: there is no next step to suggest
 	void (*on_start)(void *context); // or NULL. Called once the directory can be read
 	void *on_start_context;
+	// For a reader that consumes the recording (WALK_CONSUME), or NULL: it returns once that reader is
+	// not too far behind. With it, new threads take the task ids of ended ones.
+	void (*wait_for_reader)(void *on_start_context);
 };

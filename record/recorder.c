@@ -25,6 +25,7 @@ static void recorder_clear(struct recorder *recorder)
 	requests_destroy(recorder->requests);
 	drain_destroy(recorder->drain);
 	throttle_destroy(recorder->streams.throttle);
+	g_clear_pointer(&recorder->streams.ended_tasks, g_async_queue_unref);
 	system_destroy(recorder->system);
 	ticker_destroy(recorder->ticker);
 	segment_destroy(recorder->segment);
@@ -109,6 +110,7 @@ static void start_draining(struct recorder *recorder)
 	if (job->options->throttle)
 		recorder->streams.throttle =
 			throttle_create(recorder->segment, planner_can_throttle, recorder->planner);
+	recorder->streams.ended_tasks = job->wait_for_reader ? g_async_queue_new() : NULL;
 	unsigned threads = job->options->thread_count ? job->options->thread_count
 						      : MAX(g_get_num_processors() / CPUS_PER_THREAD, 1);
 	recorder->drain = drain_create(recorder->segment, &recorder->streams, threads);
@@ -176,6 +178,8 @@ void recorder_serve(void *context)
 	struct session *session = recorder->segment->session;
 	requests_serve(recorder->requests);
 	recorder->pruning.callers_only = rules_callers_only(planner_rules(recorder->planner));
+	if (recorder->job->wait_for_reader)
+		recorder->job->wait_for_reader(recorder->job->on_start_context);
 	drain_poll(recorder->drain);
 	snapshots_take_due(&recorder->snapshots);
 	if (store_totals(recorder->store).stop_reason)

@@ -43,6 +43,8 @@ static void end_task(struct stream *stream)
 	packer_switch(stream->packer, stream->task ? &stream->task->history : NULL);
 	store_end_thread(stream->settings->store, task->record.id);
 	chunk_history_clear(&task->history);
+	if (stream->settings->ended_tasks && !(task->record.flags & TASK_BEGINS_SESSION))
+		g_async_queue_push(stream->settings->ended_tasks, GUINT_TO_POINTER(task->record.id + 1));
 	pruner_destroy(task->pruner);
 	g_free(task);
 }
@@ -81,6 +83,12 @@ void stream_refresh_name(struct stream *stream, uint32_t pid)
 	}
 }
 
+static uint32_t take_task_id(struct stream_settings *settings)
+{
+	void *ended = settings->ended_tasks ? g_async_queue_try_pop(settings->ended_tasks) : NULL;
+	return ended ? GPOINTER_TO_UINT(ended) - 1 : (uint32_t)g_atomic_int_add(&settings->next_task, 1);
+}
+
 static void begin_task(struct stream *stream, uint64_t time, const struct ring_task *begun)
 {
 	struct stream_settings *settings = stream->settings;
@@ -91,7 +99,7 @@ static void begin_task(struct stream *stream, uint64_t time, const struct ring_t
 	bool is_first = begun->origin == ORIGIN_THREAD && begun->tid == begun->pid;
 	task->lender = stream->task;
 	task->record = (struct task_record){ .time = time,
-					     .id = g_atomic_int_add(&settings->next_task, 1),
+					     .id = take_task_id(settings),
 					     .session = begun->session,
 					     .tid = begun->tid,
 					     .pid = begun->pid,

@@ -11,6 +11,7 @@ struct stream_settings {
 	const struct prune_settings *pruning; // NULL if every call is kept
 	struct throttle *throttle;            // or NULL
 	gint next_task;
+	GAsyncQueue *ended_tasks; // their ids plus one, to use again; NULL if each task needs its own
 };
 
 struct stream;

@@ -213,6 +213,11 @@ static const char *short_file_name(struct dwarf_info *info, Dwarf_Die *unit, con
 	return result;
 }
 
+const char *dwarf_info_directory(const struct dwarf_info *info)
+{
+	return info->base_directory;
+}
+
 // Not dwarf_decl_file(), which takes DWARF 5's file 0 for no file.
 bool dwarf_info_definition(struct dwarf_info *info, uint64_t address, struct source_line *ret)
 {

@@ -20,6 +20,9 @@ struct dwarf_info *dwarf_info_create(struct elf_file *file, const char *search_d
 void dwarf_info_destroy(struct dwarf_info *info);
 DEFINE_SCOPED(dwarf_info, dwarf_info_destroy)
 
+// The directory that source files are relative to, or NULL.
+const char *dwarf_info_directory(const struct dwarf_info *info);
+
 // These accept a NULL `info`, and find nothing in it.
 bool dwarf_info_function(const struct dwarf_info *info, uint64_t entry, Dwarf_Die *ret);
 bool dwarf_info_type(const struct dwarf_info *info, const char *name, Dwarf_Die *ret); // enum or struct

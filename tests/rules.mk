@@ -8,7 +8,7 @@ FUZZ_DRIVER ?= $(BUILD)/tests/fuzz/driver/replay.o
 FUZZ_SECONDS ?= 20
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: unit-tests fuzzers check check-sanitize check-consumers check-packages check-toolchains fuzz lint format
+.PHONY: unit-tests fuzzers check check-sanitize check-browser check-consumers check-packages check-toolchains fuzz lint format
 
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
@@ -57,6 +57,10 @@ check-aarch64: ## cross-build, and run the tests in an emulated AArch64 machine;
 	@tests/aarch64/fetch $(BUILD)/aarch64
 	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS)
 	@tests/aarch64/emulate $(BUILD)/aarch64 tests/aarch64/suite $(TESTS)
+
+check-browser: all ## test the page of `uftrace view` in headless Chromium
+	@scripts/setup browser
+	@UFTRACE=$(abspath $(PROGRAM)) $(PYTHON) tests/run.py tests/e2e/browser $(TESTS)
 
 fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \

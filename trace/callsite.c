@@ -52,3 +52,22 @@ char *trace_describe_callsite(struct trace *trace, const struct trace_session *s
 		return g_strdup_printf("%s:%u", line.file, line.line);
 	return g_strdup_printf("%s+0x%" PRIx64, trace_function_name(trace, id), offset + 1);
 }
+
+char *trace_find_definition(struct trace *trace, uint32_t id, uint32_t *line)
+{
+	const struct trace_function *function = trace_function(trace, id);
+	const struct line_table *table = function->module ? line_table_of(trace, function->module) : NULL;
+	struct source_line source = { function->source_file, function->source_line };
+	const char *directory = NULL;
+	if (table && table->dwarf &&
+	    dwarf_info_definition(table->dwarf, elf_file_facts(table->file)->low + function->offset, &source))
+		directory = dwarf_info_directory(table->dwarf);
+	if (!source.file)
+		return NULL;
+	*line = source.line;
+	g_autofree char *base = g_canonicalize_filename(directory ? directory : ".", NULL);
+	g_autofree char *path = g_canonicalize_filename(source.file, base);
+	// The sources may have moved since the build, to where the user is.
+	return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path)
+						     : g_canonicalize_filename(source.file, NULL);
+}

@@ -33,6 +33,7 @@ struct reading {
 	uint64_t seek_time; // a source may leave out what ended before this
 	uint64_t bytes_done;
 	bool follows;
+	bool consumes;
 	struct chunk_cache *chunks;
 };
 

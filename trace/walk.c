@@ -239,6 +239,8 @@ static bool is_waiting_for_data(const struct walker *walker)
 static bool next_event(struct walker *walker)
 {
 	if (walker->event.kind == EVENT_IDLE) {
+		if (walker->reading.consumes)
+			native_erase_indexed(walker->reading.trace->native);
 		g_usleep(FOLLOW_INTERVAL_US);
 		native_refresh(walker->reading.trace);
 		lanes_admit(walker);
@@ -330,6 +332,7 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 			     .batch_size = CLAMP(STEP_BUDGET / open_tasks, MIN_BATCH, MAX_BATCH),
 			     .seek_time = filter_plan_seek_time(plan),
 			     .follows = follows,
+			     .consumes = follows && flags & WALK_CONSUME,
 			     .chunks = trace->native ? chunk_cache_create(trace->native->fd) : NULL },
 		.plan = plan,
 		.flags = flags,

@@ -63,6 +63,8 @@ enum walk_flag {
 	WALK_PROGRESS = 1 << 2,    // show progress on a terminal when it takes long
 	WALK_QUIET = 1 << 3,       // a repeated walk: do not report unmatched filters again
 	WALK_OWN_RECORDS = 1 << 4, // leave out the kernel's events and extern.dat
+	// When following: erase from the recording what has been read. Needs WALK_OWN_RECORDS and no filter.
+	WALK_CONSUME = 1 << 5,
 };
 
 // The part of a walk that the inline functions below use.

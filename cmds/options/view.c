@@ -16,6 +16,13 @@ static const struct option_def rows[] = {
 	  .type = &option_flag,
 	  .offset = FIELD(opens_report),
 	  .help = "Open on the report, not the graph" },
+	{ .name = "interval",
+	  .value = "TIME",
+	  .commands = CMD_TOP,
+	  .type = &option_time,
+	  .offset = FIELD(interval),
+	  .initial = "1s",
+	  .help = "The time that each table covers" },
 };
 
 DEFINE_OPTION_GROUP(view, "Viewing", rows);

@@ -107,13 +107,8 @@ static struct error *choose_columns(struct browser *browser)
 					&browser->graph.fields)))
 		return err;
 	browser->graph.key = graph_view.fields[0];
-
-	const GPtrArray *words = options->report.sort_keys;
-	struct field_list *keys = &browser->ranking.keys;
-	*keys = (struct field_list){ { report_view.fields[0] }, words ? MIN(words->len, MAX_FIELDS) : 1 };
-	for (size_t i = 0; !err && words && i < keys->count; i++)
-		err = fields_find_key(&report_view, words->pdata[i], &keys->fields[i]);
-	return error_with_status(error_wrap(err, "--sort"), 255);
+	browser->ranking.keys = (struct field_list){ { report_view.fields[0] }, 1 };
+	return fields_find_keys(&report_view, options->report.sort_keys, &browser->ranking.keys);
 }
 
 struct error *browser_create(const struct options *options, struct browser **ret)

@@ -326,37 +326,34 @@ struct error *call_reader_load(struct call_reader *reader, const struct trace_ta
 	return NULL;
 }
 
-struct error *call_reader_find(struct call_reader *reader, const struct call_query *query,
-			       struct call_hit *ret)
+// `verdicts` has a byte for each function: 0 until it is known, then 1 + whether it matches.
+static inline bool function_matches(const struct call_reader *reader, const struct call_query *query,
+				    GArray *verdicts, uint32_t function)
 {
-	enum {
-		UNKNOWN,
-		DIFFERS,
-		MATCHES
-	};
-	*ret = (struct call_hit){ 0 };
+	if (G_UNLIKELY(function >= verdicts->len))
+		g_array_set_size(verdicts, function + 1);
+	char *verdict = &verdicts->data[function];
+	if (G_UNLIKELY(!*verdict))
+		*verdict = 1 + query->matches(trace_function_name(reader->trace, function), query->context);
+	return *verdict > 1;
+}
+
+struct error *call_reader_find(struct call_reader *reader, const struct call_query *query, GArray *hits)
+{
 	scoped_narrowed narrowed = { 0 };
 	struct error *err = narrow(reader, NULL, query->from, query->to, &narrowed);
 	if (err || !narrowed.walk)
 		return err;
-	g_autoptr(GArray) verdicts = g_array_new(FALSE, TRUE, 1); // by function
+	g_autoptr(GArray) verdicts = g_array_new(FALSE, TRUE, 1);
 	struct event event;
-	while (walk_next(narrowed.walk, &event)) {
+	while (!(query->choice == FIRST_CALL && hits->len) && walk_next(narrowed.walk, &event)) {
 		// The calls that were open already only seem to begin where the walk does.
-		if (event.kind != EVENT_ENTER || (event.flags & EVENT_INHERITED && query->from < query->to))
+		if (event.kind != EVENT_ENTER || (event.flags & EVENT_INHERITED && query->from < query->to) ||
+		    !function_matches(reader, query, verdicts, event.function))
 			continue;
-		if (event.function >= verdicts->len)
-			g_array_set_size(verdicts, event.function + 1);
-		char *verdict = &verdicts->data[event.function];
-		if (G_LIKELY(*verdict == DIFFERS))
-			continue;
-		const char *name = trace_function_name(reader->trace, event.function);
-		if (*verdict == UNKNOWN &&
-		    (*verdict = query->matches(name, query->context) ? MATCHES : DIFFERS) == DIFFERS)
-			continue;
-		*ret = (struct call_hit){ walk_task(narrowed.walk), event.time, name };
-		if (!query->wants_last)
-			break;
+		struct call_hit hit = { walk_task(narrowed.walk), event.time,
+					trace_function_name(reader->trace, event.function) };
+		g_array_append_val(query->choice == LAST_CALL ? g_array_set_size(hits, 0) : hits, hit);
 	}
 	return NULL;
 }

@@ -37,19 +37,24 @@ void call_reader_destroy(struct call_reader *reader); // and every call that it 
 struct error *call_reader_load(struct call_reader *reader, const struct trace_task *thread, struct call *call,
 			       uint64_t target);
 
+enum call_choice {
+	FIRST_CALL,
+	LAST_CALL,
+	EVERY_CALL,
+};
+
 struct call_query {
 	uint64_t from, to;
-	bool wants_last; // instead of the first
+	enum call_choice choice;
 	bool (*matches)(const char *name, const void *context);
 	const void *context;
 };
 
 struct call_hit {
-	const struct trace_task *task; // NULL if no call matched
+	const struct trace_task *task;
 	uint64_t start;
 	const char *name;
 };
 
-// Among the calls of all threads that begin in the query's time.
-struct error *call_reader_find(struct call_reader *reader, const struct call_query *query,
-			       struct call_hit *ret);
+// Among the calls of all threads that begin in the query's time. Appends struct call_hit.
+struct error *call_reader_find(struct call_reader *reader, const struct call_query *query, GArray *hits);

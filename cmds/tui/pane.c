@@ -241,6 +241,12 @@ void pane_go_to(struct pane *pane, struct outline_row *row)
 	pane->cursor = row;
 }
 
+void pane_go_to_end(struct pane *pane)
+{
+	pane->cursor = outline_next_shown(&pane->outline.root, -1);
+	pane->top = pane->cursor ? row_after(pane->cursor, 1 - page_size()) : NULL;
+}
+
 struct subject pane_subject(const struct pane *pane)
 {
 	return pane->cursor && pane->type->subject ? pane->type->subject(pane, pane->cursor)
@@ -330,8 +336,7 @@ static bool handle_move(struct pane *pane, int key)
 	} else if (key == KEY_IS_HOME) {
 		pane->cursor = pane->top = NULL;
 	} else if (key == KEY_IS_END) {
-		pane->cursor = outline_next_shown(&pane->outline.root, -1);
-		pane->top = row_after(pane->cursor, 1 - page_size());
+		pane_go_to_end(pane);
 	} else if (key == KEY_IS_LEFT || key == KEY_IS_RIGHT) {
 		pane->scroll = MAX(pane->scroll + (key == KEY_IS_LEFT ? -SCROLL_STEP : SCROLL_STEP), 0);
 	} else if (key == 'z') {

@@ -42,6 +42,7 @@ void pane_draw(struct pane *pane);
 // False if the key is not one of the shared ones.
 bool pane_handle_key(struct pane *pane, int key);
 void pane_go_to(struct pane *pane, struct outline_row *row); // NULL stays put
+void pane_go_to_end(struct pane *pane);
 void pane_center(struct pane *pane);
 struct subject pane_subject(const struct pane *pane); // at the cursor; without a name if there is none
 // Unfolds the row and all below it, unless that is more than `limit` rows. False if it stopped short.

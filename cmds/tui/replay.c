@@ -134,15 +134,25 @@ static struct outline_row *descend(struct replay_pane *replay, struct outline_ro
 	return row;
 }
 
+static struct outline_row *row_of_hit(struct replay_pane *replay, const struct call_hit *hit)
+{
+	for (size_t i = 0; i < replay->threads->count; i++) {
+		if (replay->threads->rows[i].first_task->thread == hit->task->thread)
+			return descend(replay, &replay->pane.outline.root.children[i], hit->start, hit->name);
+	}
+	return NULL;
+}
+
+// Of several, the longest.
 static struct error *find_row(struct replay_pane *replay, const struct call_query *query,
 			      struct outline_row **ret)
 {
-	struct call_hit hit;
+	g_autoptr(GArray) hits = g_array_new(FALSE, FALSE, sizeof(struct call_hit));
 	pane_say_busy();
-	struct error *err = call_reader_find(replay->reader, query, &hit);
-	for (size_t i = 0; hit.task && i < replay->threads->count; i++) {
-		if (replay->threads->rows[i].first_task->thread == hit.task->thread)
-			*ret = descend(replay, &replay->pane.outline.root.children[i], hit.start, hit.name);
+	struct error *err = call_reader_find(replay->reader, query, hits);
+	for (size_t i = 0; i < hits->len; i++) {
+		struct outline_row *row = row_of_hit(replay, &g_array_index(hits, struct call_hit, i));
+		*ret = row && (!*ret || row->weight > (*ret)->weight) ? row : *ret;
 	}
 	return err;
 }
@@ -155,7 +165,9 @@ static bool matches_search(const char *name, const void *unused G_GNUC_UNUSED)
 static struct outline_row *find(struct pane *pane, int step)
 {
 	const struct call *call = pane->cursor->item;
-	struct call_query query = { .to = UINT64_MAX, .wants_last = step < 0, .matches = matches_search };
+	struct call_query query = { .to = UINT64_MAX,
+				    .choice = step > 0 ? FIRST_CALL : LAST_CALL,
+				    .matches = matches_search };
 	if (step > 0)
 		query.from = call->start + (call->kind < CALL_GROUP);
 	else
@@ -226,7 +238,7 @@ static bool has_name(const char *name, const void *wanted)
 struct error *replay_pane_show_call(struct pane *pane, const char *name, uint64_t start)
 {
 	struct outline_row *row = NULL;
-	struct call_query query = { .from = start, .to = start, .matches = has_name, .context = name };
+	struct call_query query = { start, start, EVERY_CALL, has_name, name };
 	struct error *err = find_row((struct replay_pane *)pane, &query, &row);
 	if (err || !row)
 		return err ? err : error_create("cannot find the start of that call of %s", name);

@@ -48,14 +48,12 @@ static char *expand_tabs(const char *line, size_t size)
 	return g_string_free(text, FALSE);
 }
 
-static void add_lines(GPtrArray *lines, const char *text, bool are_numbered)
+void text_add_lines(GPtrArray *lines, const char *text, size_t size)
 {
-	while (*text) {
-		size_t size = strcspn(text, "\n");
-		g_autofree char *line = expand_tabs(text, size);
-		g_ptr_array_add(lines, are_numbered ? g_strdup_printf("%5u  %s", lines->len + 1, line)
-						    : g_steal_pointer(&line));
-		text += size + (text[size] == '\n');
+	for (const char *end = text + size, *line_end; text < end; text = line_end + 1) {
+		line_end = memchr(text, '\n', end - text);
+		line_end = line_end ? line_end : end;
+		g_ptr_array_add(lines, expand_tabs(text, line_end - text));
 	}
 }
 
@@ -73,53 +71,26 @@ struct pane *info_pane_create(const struct trace *trace, const GPtrArray *caveat
 		g_ptr_array_add(lines, g_strdup_printf("%-20s: %s", "note", (const char *)caveats->pdata[i]));
 	if (trace_note(trace)) {
 		g_ptr_array_add(lines, g_strdup(""));
-		add_lines(lines, trace_note(trace), false);
+		text_add_lines(lines, trace_note(trace), strlen(trace_note(trace)));
 	}
 	return text_pane_create(g_strdup_printf("info: %s", trace_path(trace)), lines);
 }
 
-static struct error *find_source(const struct subject *subject, const struct trace_function **ret)
+struct error *source_pane_create(const char *path, uint32_t line_number, struct pane **ret)
 {
-	if (!subject->trace)
-		return error_create("there is no function here");
-	const struct trace_function *function = *ret = trace_function(subject->trace, subject->function);
-	if (!function->source_file)
-		return error_create("no source line for %s; build with -g and record with --srcline",
-				    subject->name);
-	if (!g_file_test(function->source_file, G_FILE_TEST_IS_REGULAR))
-		return error_create("cannot find %s; start from the directory that it was built in",
-				    function->source_file);
-	return NULL;
-}
-
-struct error *source_pane_create(const struct subject *subject, struct pane **ret)
-{
-	const struct trace_function *function = NULL;
 	g_autofree char *text = NULL;
-	struct error *err = find_source(subject, &function);
-	if (err || (err = text_file_read(function->source_file, &text)))
-		return err;
-	GPtrArray *lines = g_ptr_array_new();
-	add_lines(lines, text, true);
-	struct pane *pane = *ret = text_pane_create(subject_source(subject), lines);
-	if (function->source_line - 1 < pane->outline.root.child_count)
-		pane_go_to(pane, &pane->outline.root.children[function->source_line - 1]);
-	pane_center(pane);
-	return NULL;
-}
-
-struct error *source_edit(const struct subject *subject, const char *editor)
-{
-	const struct trace_function *function = NULL;
-	struct error *err = find_source(subject, &function);
+	struct error *err = text_file_read(path, &text);
 	if (err)
 		return err;
-	// Absolute, so that the name cannot pass for an option.
-	g_autofree char *path = g_canonicalize_filename(function->source_file, NULL);
-	g_autofree char *quoted = g_shell_quote(path);
-	g_autofree char *line = g_strdup_printf("%s +%u %s", editor, function->source_line, quoted);
-	g_auto(GStrv) command = NULL;
-	if (!g_shell_parse_argv(line, NULL, &command, NULL))
-		return error_create("EDITOR has an unclosed quote");
-	return screen_run(command);
+	GPtrArray *lines = g_ptr_array_new();
+	text_add_lines(lines, text, strlen(text));
+	for (uint32_t i = 0; i < lines->len; i++) {
+		g_autofree char *line = lines->pdata[i];
+		lines->pdata[i] = g_strdup_printf("%5u  %s", i + 1, line);
+	}
+	struct pane *pane = *ret = text_pane_create(g_strdup(path), lines);
+	if (line_number - 1 < pane->outline.root.child_count)
+		pane_go_to(pane, &pane->outline.root.children[line_number - 1]);
+	pane_center(pane);
+	return NULL;
 }

@@ -139,6 +139,13 @@ void native_refresh(struct trace *trace)
 	records_link_threads(trace);
 }
 
+void native_erase_indexed(const struct native *native)
+{
+	scoped_fd fd = open(native->path, O_WRONLY | O_CLOEXEC);
+	if (fd >= 0)
+		fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, native->indexed);
+}
+
 // The recorder may have finished between the first reading of the info file and the test of its lock.
 static void check_finished(struct trace *trace)
 {

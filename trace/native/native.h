@@ -26,5 +26,7 @@ struct error *native_open(struct trace *trace, const char *text);
 void native_destroy(struct native *native);
 // Takes in the blocks that were appended since.
 void native_refresh(struct trace *trace);
+// Gives back the disk space of the blocks that were taken in. They cannot be read again.
+void native_erase_indexed(const struct native *native);
 
 struct source *native_source_create(struct reading *reading, struct task *task);

@@ -285,6 +285,9 @@ static enum source_state native_read(struct source *source, struct steps *out)
 {
 	struct native_source *native = (struct native_source *)source;
 	if (native->chunk == native->task->chunks->len) {
+		// The last entry stays, to tell whether the next one follows on from it.
+		if (native->reading->consumes && native->chunk)
+			native->chunk = g_array_remove_range(native->task->chunks, 0, native->chunk - 1)->len;
 		if (native->reading->follows && native->reading->trace->native->is_running)
 			return SOURCE_STARVED;
 		native->step_time = source->time;

@@ -178,6 +178,15 @@ struct error *fields_find_key(const struct field_view *view, const char *name, c
 	return err;
 }
 
+struct error *fields_find_keys(const struct field_view *view, const GPtrArray *words, struct field_list *ret)
+{
+	struct error *err = NULL;
+	ret->count = words ? MIN(words->len, MAX_FIELDS) : ret->count;
+	for (size_t i = 0; !err && words && i < ret->count; i++)
+		err = fields_find_key(view, words->pdata[i], &ret->fields[i]);
+	return error_with_status(error_wrap(err, "--sort"), 255);
+}
+
 static struct error *mark_fields(const struct field_view *view, const char *text, uint64_t *chosen)
 {
 	g_auto(GStrv) names = g_strsplit_set(text, ",;", -1);

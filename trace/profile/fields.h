@@ -67,4 +67,6 @@ struct field_list {
 struct error *fields_select(const struct field_view *view, const char *text, struct field_list *ret);
 // A field, or NULL for the view's name key.
 struct error *fields_find_key(const struct field_view *view, const char *name, const struct field **ret);
+// `words` are what --sort gave; if that is NULL, `ret` stays as it is.
+struct error *fields_find_keys(const struct field_view *view, const GPtrArray *words, struct field_list *ret);
 unsigned fields_needs(const struct field_list *list); // enum stats_flag
