@@ -39,7 +39,7 @@ PYTHON ?= /usr/bin/python3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) -Iarch/common $(WARNINGS)
-FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) \
+FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) -I$(BUILD) \
 	-DUFTRACE_ARCH='"$(ARCH)"'
 # libmcount links to nothing and leaves the vector registers alone, so a hook need not save them.
 GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only \
@@ -91,6 +91,12 @@ $(BUILD)/%.o: %.c $(CONFIG)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/cmds/view/page_sources.o: $(wildcard cmds/view/page/*)
+
+$(BUILD)/record/system/kernel/syscalls.o: $(BUILD)/syscall_names.h
+$(BUILD)/syscall_names.h: $(CONFIG)
+	@mkdir -p $(@D)
+	echo '#include <asm/unistd.h>' | $(CC) -dM -E - | \
+		sed -En '/__NR_(syscalls|arch_specific_syscall) /d; s/^#define __NR_(\w+) .*/X(\1)/p' | sort >$@
 
 $(BUILD)/%.o: %.S $(CONFIG)
 	@mkdir -p $(@D)

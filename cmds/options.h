@@ -5,6 +5,7 @@
 #include "record/details.h"
 #include "record/options.h"
 #include "record/remote/options.h"
+#include "record/system/options.h"
 #include "trace/filter_options.h"
 #include "trace/trace.h"
 #include "utils/output.h"
@@ -110,6 +111,7 @@ struct options {
 	struct common_options common;
 	struct record_options record;
 	struct remote_options remote;
+	struct system_options system;
 	struct filter_options filter;
 	struct trace_options trace;
 	struct replay_options replay;

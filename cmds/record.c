@@ -3,6 +3,7 @@
 #include "cmds/script/follower.h"
 #include "record/events/list.h"
 #include "record/python/launch.h"
+#include "record/system/system.h"
 #include "trace/write/directory.h"
 
 struct error *record_job_from(const struct options *options, struct job *job)
@@ -15,6 +16,7 @@ struct error *record_job_from(const struct options *options, struct job *job)
 			     .filter = options->filter,
 			     .values = &options->values,
 			     .remote = &options->remote,
+			     .system = &options->system,
 			     .demangle = options->trace.demangle,
 			     .with_syms = options->trace.with_syms,
 			     .source_lines = options->common.srcline };
@@ -58,7 +60,8 @@ static struct error *list_events(const struct options *options)
 	struct job job;
 	scoped(output) out = NULL;
 	struct error *err = record_job_from(options, &job);
-	if (err || (err = options_open_output(options, &out)) || (err = events_list(&job, out)))
+	if (err || (err = options_open_output(options, &out)) || (err = events_list(&job, out)) ||
+	    (job.system->kernel && (err = system_list_events(out))))
 		return err;
 	return output_finish(out);
 }

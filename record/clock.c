@@ -19,6 +19,11 @@ static const struct {
 #undef X
 };
 
+clockid_t clock_id_of(enum record_clock choice)
+{
+	return clocks[choice].id;
+}
+
 const char *clock_name(enum record_clock choice)
 {
 	return clocks[choice].name;

@@ -23,6 +23,7 @@ struct clock_line {
 // Fills in the settings' clock fields.
 void clock_choose(enum record_clock choice, struct session_settings *settings);
 const char *clock_name(enum record_clock choice);
+clockid_t clock_id_of(enum record_clock choice);
 struct clock_pair clock_read(const struct session_settings *settings);
 uint64_t clock_monotonic_ns(void);
 // Add it to a time on this clock for Unix time.

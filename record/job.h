@@ -4,6 +4,7 @@
 #include "record/details.h"
 #include "record/options.h"
 #include "record/remote/options.h"
+#include "record/system/options.h"
 
 struct job {
 	const char *directory;
@@ -14,6 +15,7 @@ struct job {
 	struct filter_options filter;
 	const struct value_options *values;
 	const struct remote_options *remote;
+	const struct system_options *system;
 	enum demangle_mode demangle;
 	const char *with_syms;
 	bool source_lines;

@@ -157,8 +157,7 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 	if ((err = start_program(recorder)))
 		return err;
 	system_start(recorder->system, recorder->launch.pid,
-		     &(struct system_outputs){ recorder->store, recorder->planner, recorder->event_types,
-					       settings->clock_id });
+		     &(struct system_outputs){ recorder->store, recorder->planner, recorder->event_types });
 
 	if (recorder->is_idle)
 		system_enable(recorder->system, false);

@@ -62,6 +62,13 @@ check-browser: all ## test the page of `uftrace view` in headless Chromium
 	@scripts/setup browser
 	@UFTRACE=$(abspath $(PROGRAM)) $(PYTHON) tests/run.py tests/e2e/browser $(TESTS)
 
+.PHONY: check-kernel
+check-kernel: all ## test -k in emulated machines that run Debian's kernels; downloads them
+	@scripts/setup kernel
+	@tests/e2e/kernel/fetch $(BUILD)/kernels
+	@UFTRACE=$(abspath $(PROGRAM)) UFTRACE_KERNELS=$(abspath $(BUILD))/kernels \
+		$(PYTHON) -m pytest -q tests/e2e/kernel $(TESTS)
+
 fuzz: ## run each fuzzer (or FUZZ=NAME) for FUZZ_SECONDS
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 		LDFLAGS=-fsanitize=fuzzer FUZZ_DRIVER= fuzzers

@@ -8,6 +8,12 @@
 
 #include "utils/pattern.h"
 
+enum kernel_view {
+	KERNEL_VIEW_INSIDE,
+	KERNEL_VIEW_FULL,
+	KERNEL_VIEW_ONLY,
+};
+
 struct filter_options {
 	// -F and -N together, because the later one wins. Each item of a -N has a '!' in front.
 	GPtrArray *filters;
@@ -28,8 +34,7 @@ struct filter_options {
 	bool no_sched;
 	bool no_sched_preempt;
 	bool event_full;
-	bool kernel_full;
-	bool kernel_only;
+	enum kernel_view kernel_view;
 	// The recorder ran these options, as in `live`: reading applies only what recording cannot.
 	bool was_recorded;
 };

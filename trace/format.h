@@ -196,6 +196,9 @@ struct field_record {
 	uint8_t flags;
 };
 
+// The path of the module that holds system calls and the kernel's functions.
+#define KERNEL_MODULE "[kernel]"
+
 // A run of the kernel's events for one thread. In the header, `task` is the tid, and the times are set.
 enum {
 	SYSTEM_RECORDS,  // system_record[]

@@ -44,7 +44,7 @@ static void add_call(struct side_source *side, const struct side_event *event, s
 	uint64_t time = MAX(event->time, side->base.time);
 	bool is_entry = event->kind == SYSTEM_ENTER;
 	if (side->hidden_calls ||
-	    (is_entry && side->depth <= 0 && !options->kernel_full && !options->kernel_only)) {
+	    (is_entry && side->depth <= 0 && options->kernel_view == KERNEL_VIEW_INSIDE)) {
 		side->hidden_calls += is_entry ? 1 : -1;
 		return;
 	}
@@ -67,7 +67,7 @@ static void add_call(struct side_source *side, const struct side_event *event, s
 static bool wants_notice(const struct side_source *side, const struct side_event *event)
 {
 	const struct filter_options *options = side->options;
-	bool is_inside = side->open_calls || (side->depth > 0 && !options->kernel_only);
+	bool is_inside = side->open_calls || (side->depth > 0 && options->kernel_view != KERNEL_VIEW_ONLY);
 	// When following, an event can be stored after the calls around it were shown.
 	bool is_late = side->reading->follows && event->time < side->base.time;
 	return !options->no_event && (is_inside || options->event_full) && !is_late &&
@@ -133,7 +133,7 @@ static void pass_steps(struct side_source *side, uint64_t limit, struct steps *o
 	side->depth = depth;
 	side->base.time = time;
 	side->taken += step - first;
-	if (!side->options->kernel_only)
+	if (side->options->kernel_view != KERNEL_VIEW_ONLY)
 		steps_append(out, first, step - first);
 }
 
@@ -142,7 +142,7 @@ static bool read_inner(struct side_source *side, struct steps *out)
 {
 	size_t first = out->count;
 	side->inner_state = side->inner->read(side->inner, out);
-	if (!side->open_calls && !side->hidden_calls && !side->options->kernel_only &&
+	if (!side->open_calls && !side->hidden_calls && side->options->kernel_view != KERNEL_VIEW_ONLY &&
 	    side->inner_state == SOURCE_MORE && side->inner->time <= next_event_time(side)) {
 		side->depth = side->inner->depth;
 		side->base.time = MAX(side->base.time, side->inner->time);
@@ -195,7 +195,7 @@ struct source *side_source_create(struct source *inner, const struct reading *re
 {
 	struct system_reader *reader = reading->trace->native ? system_reader_create(reading, task) : NULL;
 	const GArray *events = !reader && keeps_task_events && !options->no_event ? task->side_events : NULL;
-	if (!reader && !events && !options->kernel_only)
+	if (!reader && !events && options->kernel_view != KERNEL_VIEW_ONLY)
 		return inner;
 	struct side_source *side = g_new(struct side_source, 1);
 	*side = (struct side_source){ .base = { .read = side_read, .destroy = side_destroy },

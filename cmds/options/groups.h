@@ -15,6 +15,7 @@
 	X(report)        \
 	X(view)          \
 	X(export)        \
+	X(system)        \
 	X(remote)        \
 	X(script)        \
 	X(common)

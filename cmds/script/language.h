@@ -82,7 +82,3 @@ struct language {
 };
 
 extern const struct language python_language, lua_language;
-
-// Fills `table` with the addresses of `names`, which ends with NULL. `package` is what to install.
-struct error *language_library_load(const char *library, const char *package, const char *const *names,
-				    void *table);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmds/script/language.h"
+#include "utils/library.h"
 #include "utils/log.h"
 
 // clang-format off
@@ -219,7 +220,7 @@ static struct error *load(const char *path, const char *source, char **words, st
 #define X(name) #name,
 	static const char *const symbols[] = { SYMBOLS(X) NULL };
 #undef X
-	struct error *err = language_library_load("libluajit-5.1.so.2", "libluajit-5.1-2", symbols, &api);
+	struct error *err = library_bind("libluajit-5.1.so.2", "libluajit-5.1-2", symbols, &api);
 	if (err)
 		return err;
 	lua_State *state = api.luaL_newstate();

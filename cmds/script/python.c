@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include "cmds/script/language.h"
+#include "utils/library.h"
 
 #define VERSION G_STRINGIFY(PY_MAJOR_VERSION) "." G_STRINGIFY(PY_MINOR_VERSION)
 #define EXECUTABLE "bin/python" VERSION
@@ -341,8 +342,7 @@ static struct error *load(const char *path, const char *source, char **words, st
 #undef X
 	static const char *const keys[KEY_COUNT] = { "tid",     "depth", "timestamp",
 						     "address", "name",  "duration" };
-	struct error *err =
-		language_library_load("libpython" VERSION ".so.1.0", "libpython" VERSION, symbols, &py);
+	struct error *err = library_bind("libpython" VERSION ".so.1.0", "libpython" VERSION, symbols, &py);
 	if (err || (err = initialize(path, words)))
 		return err;
 

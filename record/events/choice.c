@@ -48,10 +48,16 @@ static struct error *parse_specs(const char *text, GArray *specs)
 	return err;
 }
 
+bool event_item_is_for_kernel(const char *text)
+{
+	const char *suffix = strchrnul(text, '@');
+	return !g_ascii_strcasecmp(suffix, "@kernel") || !g_ascii_strcasecmp(suffix, "@k");
+}
+
 static struct error *add_item(struct event_choice *choice, const char *text, enum pattern_syntax syntax)
 {
 	const char *suffix = strchrnul(text, '@');
-	if (!g_ascii_strcasecmp(suffix, "@kernel") || !g_ascii_strcasecmp(suffix, "@k"))
+	if (event_item_is_for_kernel(text))
 		return NULL;
 	struct item *item = g_new0(struct item, 1);
 	item->text = g_strstrip(g_strndup(text, suffix - text));

@@ -13,6 +13,7 @@ struct error *event_choice_create(const GPtrArray *items, enum pattern_syntax sy
 void event_choice_destroy(struct event_choice *choice);
 DEFINE_SCOPED(event_choice, event_choice_destroy)
 
+bool event_item_is_for_kernel(const char *text);
 bool event_choice_is_empty(const struct event_choice *choice);
 // If `specs` is not NULL, the matching items' value specs are appended to it.
 bool event_choice_matches(struct event_choice *choice, const char *provider, const char *name, GArray *specs);

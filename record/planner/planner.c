@@ -166,6 +166,21 @@ struct python_functions *planner_python_functions(struct planner *planner, const
 	return planner->python;
 }
 
+// Any file will do to hold the id.
+bool planner_reserve_module(struct planner *planner, uint32_t count, uint32_t *module,
+			    uint32_t *first_function)
+{
+	struct elf_file *file = NULL;
+	*first_function = planner->policy.next_function;
+	scoped(error) err =
+		*first_function + count > EVENT_CODE_MASK ? NULL : elf_file_open("/proc/self/exe", "", &file);
+	if (!file)
+		return false;
+	*module = add_module(planner, file, false)->id;
+	planner->policy.next_function += count;
+	return true;
+}
+
 const struct module *planner_open_module(struct planner *planner, int fd, bool is_executable)
 {
 	struct stat status;

@@ -22,6 +22,10 @@ const struct module *planner_module(const struct planner *planner, uint32_t id);
 // The same for every interpreter. NULL if there is no room for them.
 struct python_functions *planner_python_functions(struct planner *planner, const struct module *interpreter);
 
+// Ids for a module that no process loads, and for `count` functions. False if there are none left.
+bool planner_reserve_module(struct planner *planner, uint32_t count, uint32_t *module,
+			    uint32_t *first_function);
+
 const struct job *planner_job(const struct planner *planner);
 const struct event_policy *planner_events(const struct planner *planner);
 // These two change the plans that are made from now on. Only the filter's items and depth are used.

@@ -164,6 +164,15 @@ bool perf_has_hardware_counters(void)
 						  .exclude_hv = true });
 }
 
+int perf_open_idle_event(void)
+{
+	return open_event(&(struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+						     .config = PERF_COUNT_SW_DUMMY,
+						     .disabled = true,
+						     .exclude_kernel = true },
+			  0, -1);
+}
+
 void perf_enable(struct perf *perf, bool on)
 {
 	for (guint i = 0; i < perf->descriptors->len; i++)
@@ -223,5 +232,5 @@ struct perf_sample perf_sample_of(const struct perf_event_header *record)
 	} *body = (const void *)(record + 1);
 	const uint32_t *size = (const void *)(body->addresses + body->count);
 	return (struct perf_sample){ body->identity.pid, body->count > 1 ? body->addresses[1] : 0,
-				     (const uint8_t *)(size + 1), *size };
+				     (const uint8_t *)(size + 1), *size, *(const uint16_t *)(size + 1) };
 }

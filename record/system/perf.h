@@ -13,6 +13,12 @@ struct perf_sample {
 	uint64_t user_address; // where the program was, or 0
 	const uint8_t *data;
 	uint32_t size;
+	uint16_t id; // the tracepoint's
+};
+
+// The body of PERF_RECORD_FORK and PERF_RECORD_EXIT.
+struct perf_task {
+	uint32_t pid, parent_pid, tid, parent_tid;
 };
 
 struct perf;
@@ -27,6 +33,8 @@ bool perf_follow_tracepoint(struct perf *perf, pid_t tid, uint32_t id, bool with
 // Whether this user may follow tracepoints. Sets errno if not.
 bool perf_may_trace_kernel(void);
 bool perf_has_hardware_counters(void);
+// An event that does nothing. While one is open, the kernel opens others quickly. -1 on failure.
+int perf_open_idle_event(void);
 void perf_enable(struct perf *perf, bool on);
 
 // Appends a struct pollfd for each buffer, which wakes when that is a quarter full.

@@ -2,26 +2,34 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <time.h>
 
+#include "record/clock.h"
+#include "record/events/choice.h"
 #include "record/summary.h"
-#include "record/system/perf.h"
+#include "record/system/kernel/kernel.h"
 #include "record/system/timeline.h"
 #include "trace/notice.h"
+#include "utils/feature.h"
 #include "utils/log.h"
 
 // Mapping takes time, and an ordinary user may lock 516 KB for each processor.
 #define SWITCH_BUFFER_SIZE (512 << 10)
 #define SWITCH_BUFFERS_TOTAL (4 << 20)
 #define MIN_SWITCH_BUFFER_SIZE (64 << 10)
+#define KERNEL_BUFFER_SIZE (16 << 20)
+#define KERNEL_BUFFERS_TOTAL (256 << 20)
+// The function graph's buffers wake nobody.
+#define GRAPH_POLL_MS 10
 
 struct system {
 	const struct job *job;
 	bool wants_switches, wants_tasks;
+
+	struct kernel *kernel; // NULL unless the job asks for it
 
 	GMutex lock;
 	clockid_t clock;
@@ -29,6 +37,7 @@ struct system {
 	struct batch *batch;
 	struct timeline *timeline;
 	uint64_t lost;
+	struct error *failure;
 	bool is_off;
 	GThread *reader;
 	int stop; // an eventfd
@@ -61,21 +70,50 @@ static void choose_default_events(struct system *system)
 		!job->options->nop;
 }
 
+static GPtrArray *list_kernel_patterns(const GPtrArray *items)
+{
+	GPtrArray *patterns = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; items && i < items->len; i++) {
+		const char *item = items->pdata[i];
+		if (event_item_is_for_kernel(item))
+			g_ptr_array_add(patterns, g_strndup(item, strrchr(item, '@') - item));
+	}
+	return patterns;
+}
+
 struct error *system_create(const struct job *job, struct system **ret)
 {
 	struct system *system = *ret = g_new(struct system, 1);
 	*system = (struct system){ .job = job, .stop = -1 };
 	g_mutex_init(&system->lock);
+	system->clock = clock_id_of(job->options->clock);
 	choose_default_events(system);
-	return NULL;
+
+	const struct system_options *options = job->system;
+	g_autoptr(GPtrArray) patterns = list_kernel_patterns(job->options->events);
+	if (!options->syscalls && !options->kernel && !options->kernel_depth && !patterns->len)
+		return NULL;
+	return error_wrap(HAVE_KERNEL ? kernel_create(job, patterns, &system->kernel)
+				      : feature_left_out("that", "kernel"),
+			  "cannot trace the kernel");
+}
+
+struct error *system_list_events(struct output *out)
+{
+	return HAVE_KERNEL ? kernel_list_tracepoints(out) : feature_left_out("-k", "kernel");
+}
+
+size_t system_kernel_buffer(const struct job *job)
+{
+	return job->system->kernel_buffer
+		       ? job->system->kernel_buffer
+		       : MIN(KERNEL_BUFFERS_TOTAL / g_get_num_processors(), KERNEL_BUFFER_SIZE);
 }
 
 static void add_task_event(struct system *system, struct moment moment,
 			   const struct perf_event_header *record)
 {
-	const struct {
-		uint32_t pid, parent_pid, tid, parent_tid;
-	} *body = (const void *)(record + 1);
+	const struct perf_task *body = (const void *)(record + 1);
 	moment.tid = body->tid;
 	bool is_new = record->type == PERF_RECORD_FORK;
 	if (system->wants_tasks)
@@ -99,6 +137,8 @@ static void add_name(struct system *system, struct moment moment, const struct p
 static void add_record(void *context, struct moment moment, const struct perf_event_header *record)
 {
 	struct system *system = context;
+	if (HAVE_KERNEL && system->kernel)
+		kernel_add(system->kernel, system->timeline, moment, record);
 	switch (record->type) {
 	case PERF_RECORD_SWITCH:
 		if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
@@ -125,8 +165,11 @@ static void collect(struct system *system)
 {
 	struct timespec now;
 	clock_gettime(system->clock, &now);
+	uint64_t horizon = now.tv_sec * 1000000000ULL + now.tv_nsec;
 	perf_read(system->perf, system->batch);
-	batch_drain(system->batch, now.tv_sec * 1000000000ULL + now.tv_nsec, add_record, system);
+	if (HAVE_KERNEL && system->kernel)
+		system->lost += kernel_read(system->kernel, horizon, system->batch);
+	batch_drain(system->batch, horizon, add_record, system);
 }
 
 static gpointer read_until_stopped(gpointer context)
@@ -137,7 +180,7 @@ static gpointer read_until_stopped(gpointer context)
 	perf_list_descriptors(system->perf, descriptors);
 	struct pollfd *watched = (void *)descriptors->data;
 	while (!watched[0].revents) {
-		poll(watched, descriptors->len, -1);
+		poll(watched, descriptors->len, system->kernel ? GRAPH_POLL_MS : -1);
 		for (guint i = 1; i < descriptors->len; i++)
 			if (watched[i].revents & POLLHUP)
 				watched[i].fd = -1;
@@ -171,7 +214,9 @@ static bool follow_threads(struct system *system, const GArray *tids)
 {
 	for (guint i = 0; i < tids->len; i++) {
 		pid_t tid = g_array_index(tids, pid_t, i);
-		if (!perf_follow_tasks(system->perf, tid, system->wants_switches, false) && errno != ESRCH)
+		if (!perf_follow_tasks(system->perf, tid, system->wants_switches,
+				       system->job->system->syscalls) &&
+		    errno != ESRCH)
 			return false;
 	}
 	return true;
@@ -179,26 +224,28 @@ static bool follow_threads(struct system *system, const GArray *tids)
 
 static size_t buffer_size(const struct system *system)
 {
-	(void)system;
+	const struct system_options *options = system->job->system;
+	if (options->kernel_buffer || options->syscalls || (system->kernel && system->job->options->events))
+		return system_kernel_buffer(system->job);
 	return CLAMP(SWITCH_BUFFERS_TOTAL / g_get_num_processors(), MIN_SWITCH_BUFFER_SIZE,
 		     SWITCH_BUFFER_SIZE);
 }
 
 void system_start(struct system *system, pid_t pid, const struct system_outputs *outputs)
 {
-	if (!system->wants_tasks)
+	if (!system->wants_tasks && !system->kernel)
 		return;
 	allow_many_descriptors();
+	// The machine's first event takes some 10 ms to open, and the list should not be that old.
+	scoped_fd first = perf_open_idle_event();
 	g_autoptr(GArray) tids = list_threads(pid);
-	system->clock = outputs->clock;
-	system->perf = perf_create(outputs->clock, buffer_size(system));
+	system->perf = perf_create(system->clock, buffer_size(system));
 	if (!follow_threads(system, tids) || (system->stop = eventfd(0, EFD_CLOEXEC)) < 0) {
-		if (system->job->options->events)
-			log_note("no scheduling or task events: perf_event_open: %s", g_strerror(errno));
-		else
-			log_debug("event", "no scheduling events: perf_event_open: %s", g_strerror(errno));
+		system->failure = error_from_errno("perf_event_open");
 		return;
 	}
+	if (HAVE_KERNEL && system->kernel)
+		system->failure = kernel_start(system->kernel, system->perf, tids, outputs);
 	system->batch = batch_create();
 	system->timeline = timeline_create(outputs->store, system->job->filter.threshold);
 	system->reader = g_thread_new("kernel events", read_until_stopped, system);
@@ -215,14 +262,19 @@ void system_flush(struct system *system, uint32_t tid)
 
 void system_enable(struct system *system, bool on)
 {
-	if (system->timeline && system->is_off == on)
-		perf_enable(system->perf, on);
+	if (!system->timeline || system->is_off != on)
+		return;
+	perf_enable(system->perf, on);
+	if (HAVE_KERNEL && system->kernel)
+		kernel_enable(system->kernel, on);
 	system->is_off = !on;
 }
 
 static void stop(struct system *system)
 {
 	if (system->reader) {
+		if (HAVE_KERNEL && system->kernel)
+			kernel_enable(system->kernel, false);
 		eventfd_write(system->stop, 1);
 		g_thread_join(g_steal_pointer(&system->reader));
 	}
@@ -232,6 +284,13 @@ static void stop(struct system *system)
 void system_finish(struct system *system, struct info *info)
 {
 	stop(system);
+	if (system->failure && (system->kernel || system->job->options->events)) {
+		g_autofree char *reason = g_strconcat(
+			"process lacks the kernel's events: ", error_message(system->failure), NULL);
+		summary_add_loss(info, 1, reason);
+	} else if (system->failure) {
+		log_debug("event", "no scheduling events: %s", error_message(system->failure));
+	}
 	if (system->lost)
 		summary_add_loss(info, system->lost,
 				 "of the kernel's events overflowed its buffer; raise --kernel-buffer");
@@ -242,6 +301,9 @@ void system_destroy(struct system *system)
 	if (!system)
 		return;
 	stop(system);
+	if (HAVE_KERNEL)
+		kernel_destroy(system->kernel);
+	error_destroy(system->failure);
 	batch_destroy(system->batch);
 	perf_destroy(system->perf);
 	fd_release(&system->stop);

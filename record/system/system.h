@@ -7,6 +7,7 @@
 #include "record/events/registry.h"
 #include "record/job.h"
 #include "record/planner/planner.h"
+#include "utils/output.h"
 
 struct system;
 
@@ -14,11 +15,15 @@ struct system;
 struct error *system_create(const struct job *job, struct system **ret);
 void system_destroy(struct system *system);
 
+// For --list-event -k.
+struct error *system_list_events(struct output *out);
+// For each processor, when more than scheduling is recorded.
+size_t system_kernel_buffer(const struct job *job);
+
 struct system_outputs {
 	struct store *store;
 	struct planner *planner;
 	struct event_registry *event_types;
-	clockid_t clock;
 };
 
 // Follows all threads of `pid` and their descendants. They should be standing still: a thread that starts

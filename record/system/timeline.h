@@ -5,6 +5,11 @@
 #include "record/store.h"
 #include "record/system/batch.h"
 
+enum {
+	LEVEL_SYSCALL,
+	LEVEL_FIRST_FUNCTION,
+};
+
 struct timeline;
 
 // Calls and sleeps shorter than `threshold` are left out.

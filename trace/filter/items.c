@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "trace/format.h"
 #include "utils/option.h"
 #include "utils/suggest.h"
 #include "utils/units.h"
@@ -285,6 +286,8 @@ static bool matches_module(const char *module, const struct function_facts *fact
 {
 	if (g_ascii_strcasecmp(module, "PLT") == 0)
 		return facts->is_plt;
+	if (!g_strcmp0(facts->module_path, KERNEL_MODULE))
+		return !g_ascii_strcasecmp(module, "kernel") || !g_ascii_strcasecmp(module, "k");
 	const char *slash = facts->module_path ? strrchr(facts->module_path, '/') : NULL;
 	const char *name = slash ? slash + 1 : facts->module_path;
 	return (name && g_str_has_prefix(name, module)) ||

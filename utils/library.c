@@ -1,11 +1,10 @@
+#include "utils/library.h"
+
 #include <dlfcn.h>
 
-#include "cmds/script/language.h"
-
-struct error *language_library_load(const char *library, const char *package, const char *const *names,
-				    void *table)
+struct error *library_bind(const char *library, const char *package, const char *const *names, void *table)
 {
-	// The language's extension modules look for its symbols among the global ones.
+	// A language's extension modules look for its symbols among the global ones.
 	void *handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
 	if (!handle)
 		return error_create("%s; install %s", dlerror(), package);

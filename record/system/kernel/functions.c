@@ -1,0 +1,53 @@
+#include "record/system/kernel/functions.h"
+
+#include <string.h>
+
+#define MAX_FUNCTIONS (1U << 16)
+#define MAX_ERRNO 255
+// -Z must judge them by something.
+#define FUNCTION_SIZE 16
+
+void kernel_functions_start(struct kernel_functions *functions, const struct system_outputs *outputs)
+{
+	*functions = (struct kernel_functions){ .store = outputs->store };
+	functions->is_usable = planner_reserve_module(outputs->planner, MAX_FUNCTIONS, &functions->module,
+						      &functions->first);
+}
+
+static const char *error_names(void)
+{
+	static GString *names;
+	if (names)
+		return names->str;
+	names = g_string_new("choice errno {");
+	for (int number = 1; number <= MAX_ERRNO; number++)
+		if (strerrorname_np(number))
+			g_string_append_printf(names, "-%s=-%d,", strerrorname_np(number), number);
+	return g_string_append_c(names, '}')->str;
+}
+
+uint32_t kernel_functions_add(struct kernel_functions *functions, const char *name, const char *arguments,
+			      const char *retval)
+{
+	if (!functions->is_usable || functions->count == MAX_FUNCTIONS)
+		return FUNCTION_UNKNOWN;
+	g_autoptr(GString) strings = block_strings_create();
+	struct module_record record = { .id = functions->module,
+					.first_function = functions->first,
+					.first_symbol = functions->count,
+					.path = block_strings_add(strings, KERNEL_MODULE),
+					.size = (MAX_FUNCTIONS + 1) * FUNCTION_SIZE };
+	record.types = block_strings_add(strings, retval ? error_names() : NULL);
+	struct symbol_record symbol = { .offset = (functions->count + 1) * FUNCTION_SIZE,
+					.size = FUNCTION_SIZE,
+					.name = block_strings_add(strings, name),
+					.type = 'T' };
+	struct detail_record details = { .arguments = block_strings_add(strings, arguments) };
+	details.retval = block_strings_add(strings, retval);
+	const struct section sections[] = { [SECTION_RECORD] = { &record, sizeof(record) },
+					    [SECTION_STRINGS] = { strings->str, strings->len },
+					    [SECTION_SYMBOLS] = { &symbol, sizeof(symbol) },
+					    [SECTION_DETAILS] = { &details, sizeof(details) } };
+	store_describe(functions->store, BLOCK_MODULE, sections, G_N_ELEMENTS(sections));
+	return functions->first + functions->count++;
+}
