@@ -37,7 +37,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
-	-Wwrite-strings -Wpointer-arith $(if $(WERROR),-Werror)
+	-Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) -Iarch/common $(WARNINGS)
 FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) -I$(BUILD) \
 	-DUFTRACE_ARCH='"$(ARCH)"'

@@ -64,6 +64,8 @@ def tidy_flags(file: str) -> list[str]:
     parts = Path(file).parts
     if parts[0] == "arch" and parts[1] != "common":
         flags = re.sub(r"-Iarch/\w+", f"-Iarch/{parts[1]} --target={parts[1]}-linux-gnu", flags, count=1)
+    if parts[0] in ("bench", "examples") or parts[:2] == ("tests", "e2e"):
+        flags += " -Wno-missing-prototypes"  # programs to trace
     return ["-Iinclude", *shlex.split(flags), *ANALYZER_BUDGET]
 
 

@@ -153,7 +153,7 @@ static struct error *apply_script_options(struct options *options, const struct 
 {
 	options->script.records =
 		command_bit(options) == CMD_SCRIPT && (has_use(typed, "record") || has_use(file, "record"));
-	const char *path = last_value(has_use(file, "script") ? file->uses : typed->uses, "script");
+	const char *path = last_value(file && has_use(file, "script") ? file->uses : typed->uses, "script");
 	char **words = NULL;
 	struct error *err = path && (command_bit(options) & (CMD_RECORD | CMD_LIVE))
 				    ? script_read_options(path, &words)

@@ -42,7 +42,7 @@ char *put_escaped(char *to, enum escape escape, const char *text, size_t size)
 			else
 				*to++ = *text;
 		} else if (byte > 0x7f && is_harmless(g_utf8_get_char_validated(text, end - text))) {
-			length = g_utf8_skip[byte];
+			length = (unsigned char)g_utf8_skip[byte];
 			to = put_bytes(to, text, length);
 		} else {
 			to = put_byte_code(to, escape, byte);

@@ -29,7 +29,7 @@ struct option_def {
 	uint64_t min, max;
 	const char *const *choices; // ends with NULL
 	int constant;               // for option_constant, or a type of the group's own
-	const char *needs; // another option, without which this one does nothing where both apply
+	const char *needs;          // another option, without which this one does nothing where both apply
 	const char *help;
 	const char *example;
 };

@@ -10,8 +10,10 @@ static bool starts_with(const char *bytes, size_t size, const char *mark)
 struct error *text_decode(const char *bytes, size_t size, char **ret)
 {
 	g_autofree char *converted = NULL;
-	if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
-		bytes = converted = g_convert(bytes, size, "UTF-8", "UTF-16", NULL, &size, NULL);
+	if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff")) {
+		converted = g_convert(bytes, size, "UTF-8", "UTF-16", NULL, &size, NULL);
+		bytes = converted;
+	}
 	if (!bytes || memchr(bytes, '\0', size))
 		return error_create("this is not a text file; save it as UTF-8");
 	size_t mark_size = starts_with(bytes, size, "\ufeff") ? 3 : 0;

@@ -31,7 +31,9 @@ OPTION_GROUPS(X)
 extern const struct option_group *const option_groups[]; // ends with NULL
 
 // Loops over all rows. `break` leaves only the current group.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared here
 #define FOR_EACH_OPTION(group, row)                                                        \
 	for (const struct option_group *const *group = option_groups; *(group); (group)++) \
 		for (const struct option_def *row = (*(group))->rows;                      \
 		     (row) < (*(group))->rows + (*(group))->count; (row)++)
+// NOLINTEND(bugprone-macro-parentheses)

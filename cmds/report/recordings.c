@@ -15,19 +15,19 @@ static double hook_cost_ns(const struct trace *trace)
 
 struct error *recordings_open(const struct options *options, struct recordings **ret)
 {
-	const char *paths[] = { options->common.data, options->report.diff };
 	scoped(recordings) recordings = g_new0(struct recordings, 1);
 	recordings->count = options->report.diff ? 2 : 1;
 	recordings->stats_flags = options->report.compensate ? STATS_COMPENSATE : 0;
 	for (size_t side = 0; side < recordings->count; side++) {
-		struct error *err = trace_open(paths[side], &options->trace, &recordings->traces[side]);
+		const char *path = side == SIDE_BASE ? options->common.data : options->report.diff;
+		struct error *err = trace_open(path, &options->trace, &recordings->traces[side]);
 		if (err)
 			return err;
 		if (options->report.compensate && !hook_cost_ns(recordings->traces[side]))
 			return error_create(
 				"--compensate: %s does not say what its hooks cost; record it again "
 				"with this uftrace",
-				paths[side]);
+				path);
 	}
 	*ret = g_steal_pointer(&recordings);
 	return NULL;
