@@ -53,8 +53,8 @@ void calibrate_hooks(void)
 		shortest = whole < shortest ? whole : shortest;
 		inside += ticks_between(words, i, i + 1);
 	}
-	// Otherwise the thread was interrupted.
-	if (total <= 2 * shortest * MEASURED_CALLS) {
+	// Otherwise the thread was interrupted. A slow counter may not tick at all during a call.
+	if (total <= 2 * (shortest + 1) * MEASURED_CALLS) {
 		struct hook_cost *cost = &recorder.session->hook_cost;
 		__atomic_fetch_add(&cost->calls, MEASURED_CALLS, __ATOMIC_RELAXED);
 		__atomic_fetch_add(&cost->ticks, total, __ATOMIC_RELAXED);

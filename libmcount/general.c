@@ -240,13 +240,15 @@ void hook_adopt(uint32_t function, uintptr_t slot)
 	uintptr_t *return_address = saved_return_address(slot);
 	struct call call = { .site = site_of(function),
 			     .frame = { .slot = slot, .function = function },
-			     .caller = real_return_address(*return_address),
+			     .caller = real_return_address(plain_address(*return_address)),
 			     .is_adopted = true };
 	if ((call.site->flags & (SITE_HOOKED | SITE_KEEPS_RETURN)) != SITE_HOOKED)
 		return;
 	uintptr_t thunk = thunk_find_or_create(call.caller);
-	if (thunk && enter(&call, slot + 1))
-		*return_address = thunk + THUNK_CALL_SIZE;
+	uintptr_t replacement =
+		thunk ? address_saved_like(thunk + THUNK_CALL_SIZE, *return_address, slot) : 0;
+	if (replacement && enter(&call, slot + 1))
+		*return_address = replacement;
 }
 
 void hook_leave_general(struct hook_registers *registers)

@@ -6,6 +6,12 @@
 
 // Each slot is checked before it is written, and either value returns to the same place.
 
+static void replace(uintptr_t *word, uintptr_t slot, uintptr_t address)
+{
+	uintptr_t replacement = address_saved_like(address, *word, slot);
+	*word = replacement ? replacement : *word;
+}
+
 void recover_return_addresses(uintptr_t slot)
 {
 	BLOCK_SIGNALS_IN_SCOPE();
@@ -14,9 +20,11 @@ void recover_return_addresses(uintptr_t slot)
 		return;
 	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
 		uintptr_t *word = saved_return_address(frame->slot);
-		if (word && frame->slot > slot && !frame_is_explicit(frame) && is_thunk_address(*word)) {
+		if (word && frame->slot > slot && !frame_is_explicit(frame) &&
+		    is_thunk_address(plain_address(*word))) {
 			frame->flags |= FRAME_RECOVERED;
-			*word = frame->return_address = real_return_address(*word);
+			frame->return_address = real_return_address(plain_address(*word));
+			replace(word, frame->slot, frame->return_address);
 		}
 	}
 }
@@ -28,9 +36,9 @@ void recover_thunks(void)
 	if (!cursor_acquire(&cursor))
 		return;
 	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
-		uintptr_t *word = saved_return_address(frame->slot);
-		if (word && (frame->flags & FRAME_RECOVERED) && *word == frame->return_address)
-			*word = thunk_find(*word) + THUNK_CALL_SIZE;
+		if ((frame->flags & FRAME_RECOVERED) && slot_holds(frame->slot, frame->return_address))
+			replace(saved_return_address(frame->slot), frame->slot,
+				thunk_find(frame->return_address) + THUNK_CALL_SIZE);
 		frame->flags &= ~FRAME_RECOVERED;
 		// The frames further out stay real for this call's sake.
 		if (frame->flags & FRAME_RECOVERS)

@@ -172,12 +172,6 @@ static bool is_inlined_near(const struct frame *top, uintptr_t bound)
 	       top[-1].slot - top->slot <= INLINE_SLACK;
 }
 
-static bool holds_return_address(const struct frame *frame)
-{
-	const uintptr_t *saved = saved_return_address(frame->slot);
-	return saved && plain_address(*saved) == frame->return_address;
-}
-
 bool stack_repair(struct cursor *cursor, const struct visit *visit)
 {
 	for (uintptr_t bound = visit->bound; cursor_acquire(cursor);) {
@@ -185,7 +179,7 @@ bool stack_repair(struct cursor *cursor, const struct visit *visit)
 		bool is_in_range = bound > local.stubs.floor, is_below_top = bound <= top->slot;
 		if (is_in_range && (top->flags & FRAME_NO_THUNK) && bound <= top[-1].slot) {
 			// A call from deeper down is its callee only if its return address is still there.
-			if (is_below_top && holds_return_address(top))
+			if (is_below_top && slot_holds(top->slot, top->return_address))
 				return true;
 			stack_pop(cursor, OP_INFERRED);
 		} else if (is_in_range && is_below_top) {

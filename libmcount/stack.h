@@ -18,6 +18,13 @@ static inline bool frame_is_explicit(const struct frame *frame)
 	return frame->slot & 1;
 }
 
+// Whether the call that has this slot is still there, with this return address.
+static inline bool slot_holds(uintptr_t slot, uintptr_t return_address)
+{
+	const uintptr_t *saved = saved_return_address(slot);
+	return saved && plain_address(*saved) == return_address;
+}
+
 bool stack_repair(struct cursor *cursor, const struct visit *visit);
 
 // Gives a cursor whose top frame is the innermost that is still live, after closing the frames that

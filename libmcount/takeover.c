@@ -6,6 +6,7 @@
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
 #include "libmcount/ring.h"
+#include "libmcount/stack.h"
 #include "libmcount/start.h"
 
 EXPORTED void uftrace_takeover(struct takeover *takeover);
@@ -24,7 +25,7 @@ static void adopt_open_calls(void)
 	for (uint32_t i = session->open_call_count; i-- > 0;) {
 		const struct open_call *call = &session->open_calls[i];
 		uint32_t function = call->slot < known_from ? function_running_at(call->address) : 0;
-		if (function && *saved_return_address(call->slot) == call->return_address)
+		if (function && slot_holds(call->slot, call->return_address))
 			hook_adopt(function, call->slot);
 	}
 	if (!local.thread->is_paused)

@@ -12,6 +12,7 @@
 #include "record/process.h"
 
 #define MAX_VECTOR_BYTES (64 << 10)
+#define VDSO_SEARCH_BYTES 4096
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define RETRY_STEP_US 50
 #define LONGEST_RETRY_US 5000
@@ -54,6 +55,7 @@ void tracee_destroy(struct tracee *tracee)
 {
 	if (!tracee)
 		return;
+	tracee_resume_all(tracee);
 	g_ptr_array_unref(tracee->stopped);
 	images_destroy(tracee->images);
 	fd_release(&tracee->memory);
@@ -96,40 +98,73 @@ static int wait_for_interruption(const struct tracee *tracee, uint32_t tid)
 
 static struct error *seize(uint32_t tid, GArray *seized)
 {
+	struct stopped_thread thread = { .tid = tid };
 	if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD)) {
 		int cause = errno;
 		return cause == ESRCH || process_is_zombie(tid) ? NULL : permission_explain(tid, cause);
 	}
+	thread_observe(&thread.state, tid);
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-	g_array_append_val(seized, tid);
+	g_array_append_val(seized, thread);
 	return NULL;
 }
 
-static struct error *collect(struct tracee *tracee, uint32_t tid)
+static bool load_state(const struct tracee *tracee, struct stopped_thread *thread)
 {
-	struct stopped_thread thread = { .tid = tid };
+	if (!transfer_state(PTRACE_GETREGSET, thread->tid, &thread->state))
+		return false;
+	thread_hide_interruption(&thread->state, tracee->memory);
+	return transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
+}
+
+// Takes a blocked thread to the start of its system call. Signals wait until then, so that they end the
+// call as they would have, and are not handled just before it.
+static void enter_system_call(const struct tracee *tracee, uint32_t tid)
+{
+	uint64_t mask;
+	int stop = 0;
+	bool is_masked = false;
+	do {
+		if (stop > 0 && !is_masked)
+			is_masked = !ptrace(PTRACE_GETSIGMASK, tid, sizeof(mask), &mask) &&
+				    !ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask),
+					    &(uint64_t){ mask | ~FAULT_SIGNALS });
+		ptrace(PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
+		stop = wait_for_stop(tracee, tid);
+	} while (stop > 0 || stop == STOP_INTERRUPTED);
+	if (is_masked)
+		ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask);
+}
+
+static bool interrupt(const struct tracee *tracee, uint32_t tid)
+{
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	ptrace(PTRACE_CONT, tid, 0, 0);
+	return wait_for_interruption(tracee, tid) == STOP_INTERRUPTED;
+}
+
+static struct error *collect(struct tracee *tracee, struct stopped_thread thread)
+{
+	uint32_t tid = thread.tid;
 	int stop = wait_for_interruption(tracee, tid);
 	if (stop == STOP_TIMED_OUT)
 		return error_create(
 			"its thread %u does not stop; it may be waiting for a disk or a network file system",
 			tid);
-	if (stop == STOP_ENDED || !transfer_state(PTRACE_GETREGSET, tid, &thread.state))
-		return NULL;
-	thread_hide_interruption(&thread.state);
-	transfer_state(PTRACE_SETREGSET, tid, &thread.state);
-	g_ptr_array_add(tracee->stopped, g_memdup2(&thread, sizeof(thread)));
+	if (stop != STOP_ENDED && load_state(tracee, &thread))
+		g_ptr_array_add(tracee->stopped, g_memdup2(&thread, sizeof(thread)));
 	return NULL;
 }
 
 // They are all asked first, so that they stop at the same time.
 static struct error *stop_threads(struct tracee *tracee, const uint32_t *tids, size_t count)
 {
-	g_autoptr(GArray) seized = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) seized = g_array_new(false, false, sizeof(struct stopped_thread));
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < count; i++)
 		err = seize(tids[i], seized);
 	for (guint i = 0; i < seized->len; i++) {
-		scoped(error) failure = collect(tracee, g_array_index(seized, uint32_t, i));
+		scoped(error) failure = collect(tracee, g_array_index(seized, struct stopped_thread, i));
 		err = err ? err : g_steal_pointer(&failure);
 	}
 	return err;
@@ -163,12 +198,15 @@ struct error *tracee_stop_all(struct tracee *tracee)
 
 void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread)
 {
+	if (KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
+		enter_system_call(tracee, thread->tid);
 	g_ptr_array_remove(tracee->stopped, thread);
 }
 
 void tracee_resume_all(struct tracee *tracee)
 {
-	g_ptr_array_set_size(tracee->stopped, 0);
+	while (tracee->stopped->len)
+		tracee_resume_thread(tracee, tracee->stopped->pdata[0]);
 }
 
 bool tracee_wait_for_retry(struct tracee *tracee, unsigned tries)
@@ -225,22 +263,38 @@ static void restore(const struct tracee *tracee, struct stopped_thread *thread,
 	       &(struct iovec){ request->vectors->data, request->vectors->len });
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(request->signal_mask), &request->signal_mask);
 	transfer_state(PTRACE_SETREGSET, thread->tid, &plain);
-	ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
-	ptrace(PTRACE_CONT, thread->tid, 0, 0);
-	if (wait_for_interruption(tracee, thread->tid) == STOP_INTERRUPTED)
+	thread_skip_system_call(thread->tid);
+	if (interrupt(tracee, thread->tid))
 		transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
+}
+
+// It is in the vDSO or in libc, by processor.
+static uint64_t find_signal_return(const struct tracee *tracee)
+{
+	const size_t size = sizeof(SIGNAL_RETURN_CODE) - 1;
+	const struct image *libc = images_named(tracee->images, "libc.so.");
+	uint8_t vdso[VDSO_SEARCH_BYTES];
+	const uint8_t *found = tracee_read(tracee, tracee->images->vdso, vdso, sizeof(vdso))
+				       ? memmem(vdso, sizeof(vdso), SIGNAL_RETURN_CODE, size)
+				       : NULL;
+	if (found)
+		return tracee->images->vdso + (found - vdso);
+	return libc ? image_find_code(libc, SIGNAL_RETURN_CODE, size) : 0;
 }
 
 struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data,
 			  size_t size, uint64_t second)
 {
-	const struct image *libc = images_named(tracee->images, "libc.so.");
+	if (thread_may_lose_timeout(&thread->state)) {
+		enter_system_call(tracee, thread->tid);
+		if (!interrupt(tracee, thread->tid) || !load_state(tracee, thread))
+			return error_create("it has ended");
+	}
 	g_autoptr(GByteArray) vectors = g_byte_array_sized_new(MAX_VECTOR_BYTES);
 	struct iovec room = { vectors->data, MAX_VECTOR_BYTES };
 	struct call_request request = {
 		.function = function,
-		.signal_return =
-			libc ? image_find_code(libc, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1) : 0,
+		.signal_return = find_signal_return(tracee),
 		.vectors = vectors,
 		.data_size = size,
 		.second_argument = second,

@@ -68,10 +68,10 @@ bool runtime_saves_context(const char *name)
 
 bool runtime_is_start_code(const char *name)
 {
-	return strchr("_dfr", name[0]) &&
+	return strchr("_cdfr", name[0]) &&
 	       IS_ONE_OF(name, "_start", "_init", "_fini", "__libc_csu_init", "__libc_csu_fini",
-			 "frame_dummy", "register_tm_clones", "deregister_tm_clones", "__do_global_dtors_aux",
-			 "_dl_relocate_static_pie", "__gmon_start__");
+			 "frame_dummy", "call_weak_fn", "register_tm_clones", "deregister_tm_clones",
+			 "__do_global_dtors_aux", "_dl_relocate_static_pie", "__gmon_start__");
 }
 
 bool runtime_is_loader(const struct module *module)

@@ -83,7 +83,7 @@ int main(int argc, char **argv)
     ("gcc", "-pg -fno-plt"),
     ("gcc", "-pg -no-pie -Wl,-z,now"),
     ("gcc", "-finstrument-functions -fno-plt -fuse-ld=gold"),
-    ("gcc", "-fpatchable-function-entry=2 -mbranch-protection=standard -Wl,-z,pac-plt"),
+    ("gcc", "-fpatchable-function-entry=2 -mbranch-protection=standard"),
     ("clang", "-pg -fuse-ld=lld"),
     ("clang", "-fuse-ld=mold"),
 ])

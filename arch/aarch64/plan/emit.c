@@ -1,6 +1,7 @@
 // Stubs are in pages that are not guarded, so they need no landing pads, and they go back to a function by
 // a direct branch. They use x16 and x17 only at a call, where the ABI lets a veneer do so too.
 #include "plan/operands.h"
+#include "runtime/counter_stub.h"
 
 // The shared code, by position.
 enum {
@@ -56,6 +57,30 @@ static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks)
 	emit_jump_to_stub(emitter, hooks->is_general     ? WAY_TO_GENERAL
 				   : hooks->may_be_muted ? WAY_UNLESS_MUTED
 							 : WAY_TO_FAST);
+}
+
+// See runtime/counter_stub.h.
+static void emit_counting(struct emitter *emitter, const struct stub_hooks *hooks)
+{
+	uint32_t stub = here(emitter), hook = stub + COUNTER_STUB_OFFSET_AT + INSTRUCTION_SIZE;
+	g_array_append_val(emitter->patch->counter_stubs, ((struct counter_stub){ hooks->function, stub }));
+	emit_jump_to_stub(emitter, hook);
+	emit_thread_load(emitter, offsetof(struct stub_thread_data, ring));
+	EMIT(emitter, LDR(X16, X16, 0), CBZ(X16) | SKIP(10), LDR_W_LITERAL(X17) | SKIP(8));
+	emit_number(emitter, 0x8b110210); // add x16, x16, x17
+	emit_number(emitter, PUSH(15, X17));
+	emit_increment(emitter);
+	emit_number(emitter, POP(15, X17));
+	emit_jump_to_stub(emitter, hook + (hooks->function >> 16 ? 4 : 3) * INSTRUCTION_SIZE);
+	emit_number(emitter, 0);
+}
+
+static void emit_hook(struct emitter *emitter, const struct stub_hooks *hooks)
+{
+	if (hooks->may_be_counted)
+		emit_counting(emitter, hooks);
+	if (hooks->function)
+		emit_enter(emitter, hooks);
 }
 
 static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks)
@@ -166,8 +191,7 @@ void emit_detour(struct emitter *emitter, const struct detour *detour, const str
 	if (jump > detour->start && survey_decode(emitter->survey, detour->start, &pad) &&
 	    !instruction_is_padding(&pad))
 		emit_number(emitter, pad.word == PACIASP ? AUTIASP : AUTIBSP);
-	if (hooks->function)
-		emit_enter(emitter, hooks);
+	emit_hook(emitter, hooks);
 	if (hooks->wrapper != HOOK_ENTER)
 		emit_wrapper(emitter, hooks);
 	emit_detour_body(emitter, detour);
@@ -192,7 +216,7 @@ void emit_import(struct emitter *emitter, const struct import_use *use, const st
 		elf_file_imports(emitter->survey->file, &count)[use->import].slot - emitter->survey->low;
 	if (!*shared_stub) {
 		*shared_stub = here(emitter);
-		emit_enter(emitter, hooks);
+		emit_hook(emitter, hooks);
 		emit_slot_load(emitter, X17, slot);
 		emit_number(emitter, BR(X17));
 	}

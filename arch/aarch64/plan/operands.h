@@ -11,6 +11,8 @@
 #define ADRP 0x90000000
 #define ADD(d, n, value) (0x91000000 | (value) << 10 | (n) << 5 | (d))
 #define LDR(d, n, offset) (0xf9400000 | (offset) / 8 << 10 | (n) << 5 | (d))
+#define CBZ(reg) (0xb4000000 | (reg))
+#define LDR_W_LITERAL(d) (0x18000000 | (d))
 #define CMP(n, m) (0xeb00001f | (m) << 16 | (n) << 5)
 #define BR(n) (0xd61f0000 | (n) << 5)
 #define BLR(n) (0xd63f0000 | (n) << 5)
@@ -72,4 +74,24 @@ static inline void emit_slot_load(struct emitter *emitter, unsigned reg, uint32_
 static inline void emit_hook_load(struct emitter *emitter, unsigned reg, enum hook hook)
 {
 	EMIT(emitter, page_address(emitter, reg, 0), LDR(reg, reg, hook * sizeof(uint64_t)));
+}
+
+// Loads a member of struct stub_thread_data into x16. Changes x17.
+static inline void emit_thread_load(struct emitter *emitter, size_t member)
+{
+	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVZ_W(X16, 0));
+	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVK_W_HIGH(X16, 0));
+	emit_number(emitter, 0xd53bd051); // mrs x17, tpidr_el0
+	emit_number(emitter, 0x8b100230); // add x16, x17, x16
+	emit_number(emitter, LDR(X16, X16, member));
+}
+
+// Adds 1 at [x16]. Changes x15 and x17.
+// A signal between the exclusive load and the store makes the store fail.
+static inline void emit_increment(struct emitter *emitter)
+{
+	emit_number(emitter, 0xc85f7e11); // 1: ldxr x17, [x16]
+	emit_number(emitter, ADD(X17, X17, 1));
+	emit_number(emitter, 0xc80f7e11); // stxr w15, x17, [x16]
+	emit_number(emitter, 0x35ffffaf); // cbnz w15, 1b
 }

@@ -1,7 +1,6 @@
 // The code that stands in for a probe's no-op.
 #include "plan/operands.h"
 
-#define CBZ(reg) (0xb4000000 | (reg))
 #define LDRB(d, n) (0x39400000 | (n) << 5 | (d))
 
 static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
@@ -14,22 +13,15 @@ static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
 	EMIT(emitter, BLR(X30), POP(0, 1), POP(X29, X30));
 }
 
-// A signal between the exclusive load and the store makes the store fail.
 static void emit_count(struct emitter *emitter, const struct probe *probe)
 {
 	const struct probe_recipe *recipe = (const void *)(emitter->layout->recipes->data + probe->recipe);
-	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVZ_W(X16, 0));
-	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVK_W_HIGH(X16, 0));
-	emit_number(emitter, 0xd53bd051); // mrs x17, tpidr_el0
-	emit_number(emitter, 0x8b100230); // add x16, x17, x16
-	EMIT(emitter, LDR(X16, X16, offsetof(struct stub_thread_data, counters)), CBZ(X16) | SKIP(10));
+	emit_thread_load(emitter, offsetof(struct stub_thread_data, counters));
+	emit_number(emitter, CBZ(X16) | SKIP(10));
 	EMIT(emitter, LDR(X16, X16, recipe->block * sizeof(uint64_t *)), CBZ(X16) | SKIP(8));
 	EMIT(emitter, MOVZ_W(X17, recipe->counter & UINT16_MAX), MOVK_W_HIGH(X17, recipe->counter >> 16));
 	emit_number(emitter, 0x8b110e10); // add x16, x16, x17, lsl 3
-	emit_number(emitter, 0xc85f7e11); // 1: ldxr x17, [x16]
-	emit_number(emitter, ADD(X17, X17, 1));
-	emit_number(emitter, 0xc80f7e11); // stxr w15, x17, [x16]
-	emit_number(emitter, 0x35ffffaf); // cbnz w15, 1b
+	emit_increment(emitter);
 	emit_jump_to_module(emitter, probe->offset + INSTRUCTION_SIZE);
 	emit_recipe_call(emitter, probe);
 }

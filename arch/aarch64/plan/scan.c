@@ -181,8 +181,9 @@ static bool is_veneer(const struct survey *survey, const struct place *last)
 	if ((last->routine->flags & ROUTINE_HAS_FRAME_ENTRY) || last->instruction.flow != FLOW_JUMP)
 		return false;
 	uint32_t target = instruction_target(&last->instruction, last->offset - INSTRUCTION_SIZE);
-	const struct routine *host = survey_routine_at(survey, target);
-	return host && host != last->routine && host->offset != target;
+	struct instruction before;
+	return survey_decode(survey, target - INSTRUCTION_SIZE, &before) && before.flow == FLOW_JUMP &&
+	       instruction_target(&before, target - INSTRUCTION_SIZE) == last->routine->offset;
 }
 
 static void scan_instruction(struct scan *scan, struct place *place)

@@ -37,3 +37,35 @@ void code_written(const void *code, size_t size)
 		__asm__ volatile("ic ivau, %0" : : "r"(at) : "memory");
 	__asm__ volatile("dsb ish; isb" ::: "memory");
 }
+
+enum signing {
+	SIGNING_NONE,
+	SIGNING_KEY_A,
+	SIGNING_KEY_B,
+	SIGNING_COUNT
+};
+
+static uintptr_t sign(uintptr_t address, uintptr_t stack_pointer, enum signing signing)
+{
+	register uintptr_t x17 __asm__("x17") = address;
+	register uintptr_t x16 __asm__("x16") = stack_pointer;
+	if (signing == SIGNING_KEY_A)
+		__asm__("hint 8 // pacia1716" : "+r"(x17) : "r"(x16));
+	else if (signing == SIGNING_KEY_B)
+		__asm__("hint 10 // pacib1716" : "+r"(x17) : "r"(x16));
+	return x17;
+}
+
+// A signature has few bits, so now and then two ways of signing give the same word.
+uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot)
+{
+	uintptr_t stack_pointer = slot + sizeof(uintptr_t), result = 0;
+	for (enum signing signing = 0; signing < SIGNING_COUNT; signing++) {
+		if (sign(plain_address(saved), stack_pointer, signing) != saved)
+			continue;
+		if (result && result != sign(address, stack_pointer, signing))
+			return 0;
+		result = sign(address, stack_pointer, signing);
+	}
+	return result;
+}

@@ -157,6 +157,28 @@ function probe_trampoline
 	ret
 end probe_trampoline
 
+// The same branches as in a patched function, its stub and its caller.
+function calibration_calls
+	push_frame
+	mov w1, w0
+1:	bl 2f
+	.globl calibration_return
+	.hidden calibration_return
+calibration_return:
+	subs w1, w1, 1
+	b.ne 1b
+	pop_frame
+	ret
+2:	b 3f
+3:	mov w16, (1 << THUNK_LOWEST_ADDRESS_BITS) - 1
+	adr x17, 5f
+	b 4f
+4:	stp x29, x30, [sp, -16]!
+	b enter_trampoline
+5:	b 6f
+6:	ret
+end calibration_calls
+
 // Called in the middle of a function, so it changes no register and no flag. The value is at [sp, 8].
 function real_return_trampoline
 	stp x0, x1, [sp, -32]!

@@ -51,8 +51,9 @@ void thread_move(struct thread_state *state, uint64_t next_address)
 }
 
 // A signal that has a handler still turns it into EINTR. close() has done its work either way.
-void thread_hide_interruption(struct thread_state *state)
+void thread_hide_interruption(struct thread_state *state, int memory)
 {
+	(void)memory;
 	if (has_result(state, EINTR) && state->registers.orig_rax != SYS_close)
 		state->registers.rax = -ERESTARTNOHAND;
 }
@@ -65,6 +66,23 @@ struct thread_state thread_self_contained(const struct thread_state *state)
 	if (thread_is_blocked(state))
 		plain.registers.rax = state->registers.orig_rax;
 	return plain;
+}
+
+// The registers say it all, so these three have nothing to do.
+void thread_observe(struct thread_state *state, uint32_t tid)
+{
+	(void)state, (void)tid;
+}
+
+bool thread_may_lose_timeout(const struct thread_state *state)
+{
+	(void)state;
+	return false;
+}
+
+void thread_skip_system_call(uint32_t tid)
+{
+	(void)tid;
 }
 
 static void fill_context(mcontext_t *context, const struct user_regs_struct *from)

@@ -51,6 +51,13 @@ static inline uintptr_t plain_address(uintptr_t address)
 	return address;
 }
 
+// `address`, in the form in which the call that has this slot has saved another. 0 if that is not certain.
+static inline uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot)
+{
+	(void)saved, (void)slot;
+	return address;
+}
+
 // The slot of the call that filled a jmp_buf. glibc keeps the stack pointer in the seventh
 // word, mixed with the pointer guard and rotated (PTR_MANGLE in its sysdep.h).
 static inline uintptr_t jump_buffer_return_slot(const uintptr_t *buffer)

@@ -1,10 +1,20 @@
 // One function for each rule of the procedure call standard.
 #define FUNCTION __attribute__((noinline, used))
 
-struct floats { float x, y, z; };
-struct doubles { double a, b, c, d; };
-struct mixed { float f; int i; double d; };
-struct large { long a, b, c; };
+struct floats {
+	float x, y, z;
+};
+struct doubles {
+	double a, b, c, d;
+};
+struct mixed {
+	float f;
+	int i;
+	double d;
+};
+struct large {
+	long a, b, c;
+};
 
 FUNCTION struct floats homogeneous(int n, struct floats f, struct doubles d, float last)
 {
@@ -27,7 +37,8 @@ FUNCTION long even_pair(int first, __int128 wide, int next)
 	return first + (long)wide + next;
 }
 
-FUNCTION long out_of_integers(long a, long b, long c, long d, long e, long f, long g, struct mixed spilled, long after)
+FUNCTION long out_of_integers(long a, long b, long c, long d, long e, long f, long g, struct mixed spilled,
+			      long after)
 {
 	return a + b + c + d + e + f + g + spilled.i + after;
 }

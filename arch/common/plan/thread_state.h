@@ -1,28 +1,26 @@
 // The registers of a thread that ptrace has stopped, and how to make it call a function.
 #pragma once
 
-#include <elf.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/user.h>
 
-#define VECTOR_REGISTER_SET NT_X86_XSTATE
-#define DWARF_STACK_POINTER 7
-// mov $SYS_rt_sigreturn, %rax; syscall. glibc has these very bytes, for unwinders to recognise.
-#define SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+#include "plan/thread_registers.h"
 
-struct thread_state {
-	struct user_regs_struct registers; // NT_PRSTATUS
-};
-
+// Comes before the thread is stopped.
+void thread_observe(struct thread_state *state, uint32_t tid);
 // Whether it was waiting in a system call, which it will make again.
 bool thread_is_blocked(const struct thread_state *state);
 // The instruction that it will run next.
 uint64_t thread_next_address(const struct thread_state *state);
 void thread_move(struct thread_state *state, uint64_t next_address);
 // A few system calls fail with EINTR for a mere stop. This has them made again instead.
-void thread_hide_interruption(struct thread_state *state);
+// Comes first after a stop; `memory` is /proc/PID/mem.
+void thread_hide_interruption(struct thread_state *state, int memory);
+// Whether the kernel has yet to put into the registers that the call goes on with less time left.
+bool thread_may_lose_timeout(const struct thread_state *state);
+// At the stop before a system call, after the registers are set to a self-contained state.
+void thread_skip_system_call(uint32_t tid);
 // A state from which it goes on in the same way without the kernel's help.
 struct thread_state thread_self_contained(const struct thread_state *state);
 

@@ -1,0 +1,25 @@
+// What ptrace shows of a thread on this processor.
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/auxv.h>
+#include <sys/user.h>
+
+#define VECTOR_REGISTER_SET (getauxval(AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG)
+#define DWARF_STACK_POINTER 31
+// mov x8, SYS_rt_sigreturn; svc 0. The vDSO has these very instructions, for unwinders to recognise.
+#define SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
+// A thread that was waiting stops already wound back to its svc instruction. Whether a signal would end the
+// call, and what is left of its timeout, is known only to the kernel, and only until the thread runs again.
+#define KERNEL_HIDES_RESTARTS 1
+
+struct thread_state {
+	struct user_regs_struct registers; // NT_PRSTATUS
+	bool is_blocked;
+	// The system call that it was in just before it stopped, as /proc/TID/syscall gives it; or zeros.
+	struct {
+		uint64_t number, arguments[6], stack_pointer, address;
+	} call;
+};
