@@ -1,0 +1,60 @@
+"""Each program in programs/transparency behaves as it does untraced, and its calls are counted exactly.
+
+Lines at the top of a program: expect-calls, flags, needs-cpu, modes, compilers, plugin and plugin-variants.
+A plugin is the same file built with -DPLUGIN=N as libpluginN.so.
+"""
+import re
+from pathlib import Path
+
+import pytest
+
+from conftest import PROGRAMS
+from trace_text import call_counts
+
+MODES = {"pg": ["-pg"], "fentry": ["-pg", "-mfentry"], "cyg": ["-finstrument-functions"], "patch": []}
+CPU_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
+SOURCES = sorted((PROGRAMS / "transparency").glob("*.c*"))
+BUILDS = [("gcc", mode, level) for mode in MODES for level in ("-O0", "-O2")]
+BUILDS += [("clang", mode, "-O2") for mode in MODES]
+
+
+def header(source, key):
+    return " ".join(re.findall(rf"^// {key}:(.*)$", source.read_text(), re.M)).split()
+
+
+def applies(source, compiler, mode):
+    return (CPU_FEATURES.issuperset(header(source, "needs-cpu")) and mode in (header(source, "modes") or MODES)
+            and compiler in (header(source, "compilers") or [compiler]))
+
+
+def build_case(run, source, compiler, mode, level):
+    if source.suffix == ".cpp":
+        compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
+    flags = ["-pthread", "-D_GNU_SOURCE", *header(source, "flags")]
+    compile_unit = [compiler, level, "-c", source, "-o", "unit.o", *flags]
+    # Linking without -pg leaves gprof's timer out of the untraced run.
+    run(*compile_unit, *MODES[mode])
+    run(compiler, "unit.o", "-o", "prog", *flags)
+    for number in range(int((header(source, "plugin-variants") or [len(header(source, "plugin"))])[0])):
+        run(*compile_unit, *(MODES[mode] or ["-pg"]), "-fPIC", f"-DPLUGIN={number + 1}")
+        run(compiler, "-shared", "unit.o", "-o", f"libplugin{number + 1}.so", *flags)
+
+
+@pytest.mark.parametrize("source, compiler, mode, level", [
+    pytest.param(source, *build, id="-".join([source.stem, *build]))
+    for source in SOURCES for build in BUILDS if applies(source, *build[:2])])
+def test_program_is_undisturbed(uftrace, run, tmp_path, source, compiler, mode, level):
+    build_case(run, source, compiler, mode, level)
+    untraced = run(tmp_path / "prog", status=None)
+    assert untraced.stdout
+    status = untraced.returncode if untraced.returncode >= 0 else 128 - untraced.returncode
+    expected = {name: int(count) for name, count in (item.split("=") for item in header(source, "expect-calls"))}
+
+    patches = ["-P", "."] if mode == "patch" else []
+    variants = [patches]
+    if compiler == "gcc" and level == "-O2":
+        variants += [[*patches, "-l"], [*patches, "-P", ".@lib"]]
+    for options in variants:
+        assert uftrace("record", *options, tmp_path / "prog", status=status, timeout=60).stdout == untraced.stdout
+        counts = call_counts(uftrace)
+        assert {name: counts[name] for name in expected} == expected, options
