@@ -2,6 +2,7 @@
 // process that loads the file, at whatever address. Module offsets count from its lowest address.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "abi/filter.h"
@@ -23,6 +24,10 @@ enum hook {
 	HOOK_LANDED,
 	HOOK_THREAD_END,
 	HOOK_BACKTRACE,
+	HOOK_FIND_OBJECT,
+	// These have seven arguments of their own, and get it as the eighth.
+	HOOK_CLONE,
+	HOOK_SYSCALL,
 	HOOK_COUNT
 };
 
@@ -57,10 +62,13 @@ struct edit {
 	uint8_t original[EDIT_MAX_SIZE];
 };
 
-// An instruction at `offset` has its copy at `stub`. A stopped thread can go from either to the other.
-struct move {
-	uint32_t offset;
+// From `stub` on, a thread is as good as at `offset`, with `pushed` more bytes on its stack. Offset 0 means
+// that it has just been called. Where `can_move`, a stopped thread can go from either place to the other.
+struct stub_place {
 	uint32_t stub;
+	uint32_t offset;
+	uint16_t pushed;
+	bool can_move;
 };
 
 // A thread that stands at `offset` has only jumped there from `entry`.
@@ -98,7 +106,7 @@ struct plan {
 	struct plan_array module_fixups; // uint32_t: where in the stubs to add the module's distance
 	struct plan_array thread_fixups; // uint32_t: where to add the offset of struct stub_thread_data
 	struct plan_array edits;
-	struct plan_array moves;
+	struct plan_array places; // in order
 	struct plan_array islands;
 	struct plan_array counter_stubs;
 };
@@ -115,4 +123,20 @@ struct stub_thread_data {
 static inline const void *plan_items(const struct plan *plan, struct plan_array array)
 {
 	return (const char *)plan + array.offset;
+}
+
+// The last item whose key, a uint32_t at `key_position`, is at most `key`. NULL if there is none.
+static inline const void *plan_last_up_to(const struct plan *plan, struct plan_array array, size_t item_size,
+					  size_t key_position, uint32_t key)
+{
+	const char *items = plan_items(plan, array);
+	uint32_t low = 0, high = array.count;
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+		if (*(const uint32_t *)(items + middle * item_size + key_position) <= key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? items + (low - 1) * item_size : NULL;
 }

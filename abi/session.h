@@ -5,11 +5,14 @@
 
 #include <stdint.h>
 
-#include "abi/filter.h"
+#include "abi/plan.h"
 #include "abi/ring.h"
 #include "abi/takeover.h"
 
-#define SESSION_MAGIC 0x3130737466755f21ULL
+// A process keeps its libmcount for life, so a later recorder may meet one with other layouts.
+#define SESSION_MAGIC                                                                 \
+	(0x3130737466755f21ULL ^ sizeof(struct session) ^ sizeof(struct plan) << 32 ^ \
+	 sizeof(struct site) << 44 ^ (uint64_t)HOOK_COUNT << 56)
 // The segment's id. The recorder adds this and LD_PRELOAD, in this order, last in the environment.
 #define SESSION_VARIABLE "UFTRACE_SESSION="
 #define PRELOAD_VARIABLE "LD_PRELOAD="

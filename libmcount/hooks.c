@@ -97,8 +97,8 @@ void __cyg_profile_func_enter(void *address, void *caller)
 		    cursor.top->function != entry && !(cursor.top->flags & FRAME_NO_THUNK))
 			return;
 	}
-	struct ring *ring = *local.stubs.ring;
-	if ((entry & FUNCTION_IS_COUNTED) && ring)
+	struct ring *ring = entry & FUNCTION_IS_COUNTED ? *local.stubs.ring : NULL;
+	if (ring)
 		counter_add(&ring->counters[entry >> FUNCTION_COUNTER_SHIFT]);
 	else
 		hook_explicit_enter_general((uintptr_t)address, slot, (uintptr_t)caller);
@@ -110,9 +110,10 @@ void __cyg_profile_func_exit(void *address, void *caller)
 	// The function may have taken down its frame and jumped here.
 	bool is_tail_call = __builtin_return_address(0) == caller;
 	struct cursor cursor;
-	if (likely(cursor_load_fast(&cursor))) {
+	// An ifunc resolver runs before thread-local storage is set up, and before any function is known.
+	uintptr_t entry = function_find((uintptr_t)address);
+	if (likely(entry && cursor_load_fast(&cursor))) {
 		const struct frame *top = cursor.top;
-		uintptr_t entry = function_find((uintptr_t)address);
 		bool is_top = top->function == (entry & EVENT_CODE_MASK) && (top->slot & 1);
 		bool is_here = is_tail_call ? top->slot <= slot && is_top && slot < top[-1].slot
 					    : top->slot == slot + 1;

@@ -58,6 +58,21 @@ bool modules_hold_compiled_code(uintptr_t address)
 	return false;
 }
 
+const struct stub_place *stub_place_at(uintptr_t address, uintptr_t *base)
+{
+	for (const struct module_code *code = code_table.modules;
+	     code < code_table.modules + code_table.count; code++) {
+		const struct plan *plan = (const struct plan *)code->applied.plan;
+		uintptr_t position = address - code->applied.stubs;
+		if (!plan || position >= plan->stubs.count)
+			continue;
+		*base = code->base;
+		return plan_last_up_to(plan, plan->places, sizeof(struct stub_place),
+				       offsetof(struct stub_place, stub), position);
+	}
+	return NULL;
+}
+
 bool function_contains(uint32_t function, uintptr_t address)
 {
 	const struct module *module = module_at(address);
@@ -104,16 +119,9 @@ static struct placement *fetch_plan(struct module *module, enum request_kind kin
 static uint32_t search_sites(const struct module *module, uintptr_t address)
 {
 	const struct plan *plan = module->site_plan;
-	const struct site *sites = plan_items(plan, plan->sites);
-	uint32_t low = 0, high = plan->sites.count;
-	while (low < high) {
-		uint32_t middle = (low + high) / 2;
-		if (sites[middle].offset <= address - module->base)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? plan->first_function + low - 1 : 0;
+	const struct site *site = plan_last_up_to(plan, plan->sites, sizeof(*site),
+						  offsetof(struct site, offset), address - module->base);
+	return site ? plan->first_function + (site - (const struct site *)plan_items(plan, plan->sites)) : 0;
 }
 
 uint32_t function_running_at(uintptr_t address)

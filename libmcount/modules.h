@@ -24,6 +24,8 @@ void modules_follow_throttling(void);
 
 // These take no lock.
 bool modules_hold_compiled_code(uintptr_t address);
+// NULL unless the address is in a stub. `*base` is that module's.
+const struct stub_place *stub_place_at(uintptr_t address, uintptr_t *base);
 bool function_contains(uint32_t function, uintptr_t address);
 // The function whose first instruction a thread at this address has left behind, or 0.
 uint32_t function_running_at(uintptr_t address);

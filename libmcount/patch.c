@@ -15,6 +15,8 @@ void enter_trampoline(void);
 void enter_general_trampoline(void);
 void real_return_trampoline(void);
 void vfork_trampoline(void);
+void clone_trampoline(void);
+void syscall_trampoline(void);
 
 static const void *const hooks[HOOK_COUNT] = {
 	[HOOK_ENTER] = enter_trampoline,   [HOOK_ENTER_GENERAL] = enter_general_trampoline,
@@ -23,7 +25,8 @@ static const void *const hooks[HOOK_COUNT] = {
 	[HOOK_FEXECVE] = wrap_fexecve,     [HOOK_VFORK] = vfork_trampoline,
 	[HOOK_LOADER] = wrap_loader_event, [HOOK_LONGJMP] = wrap_longjmp,
 	[HOOK_LANDED] = wrap_landing,      [HOOK_THREAD_END] = wrap_thread_end,
-	[HOOK_BACKTRACE] = wrap_backtrace,
+	[HOOK_BACKTRACE] = wrap_backtrace, [HOOK_FIND_OBJECT] = wrap_find_object,
+	[HOOK_CLONE] = clone_trampoline,   [HOOK_SYSCALL] = syscall_trampoline,
 };
 
 // Below the module if possible, and otherwise as far above it as can be, to leave the heap its room.
@@ -117,30 +120,18 @@ bool patch_write_edits(const struct plan *plan, uintptr_t base, const void *stub
 	return can_write;
 }
 
-static const struct counter_stub *first_counter_stub(const struct plan *plan, uint32_t function)
-{
-	const struct counter_stub *stubs = plan_items(plan, plan->counter_stubs);
-	uint32_t low = 0, high = plan->counter_stubs.count;
-	while (low < high) {
-		uint32_t middle = (low + high) / 2;
-		if (stubs[middle].function < function)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return stubs + low;
-}
-
 void patch_start_counting(const struct plan *plan, void *stubs, const uint32_t *functions, uint32_t first,
 			  uint32_t end)
 {
-	const struct counter_stub *last = first_counter_stub(plan, UINT32_MAX);
+	const struct counter_stub *all = plan_items(plan, plan->counter_stubs);
 	size_t size = page_round_up(plan->stubs.count);
 	bool is_writable = false;
 	for (uint32_t counter = first; counter < end; counter++) {
 		uint32_t function = functions[counter];
-		for (const struct counter_stub *stub = first_counter_stub(plan, function);
-		     stub < last && stub->function == function; stub++) {
+		const struct counter_stub *stub =
+			plan_last_up_to(plan, plan->counter_stubs, sizeof(*stub),
+					offsetof(struct counter_stub, function), function);
+		for (; stub && stub >= all && stub->function == function; stub--) {
 			if (!is_writable &&
 			    system_call(SYS_mprotect, stubs, size, PROT_READ | PROT_WRITE | PROT_EXEC))
 				return;

@@ -1,5 +1,6 @@
 // Follows the program into its children. fork needs no wrapper: see memory_take_fork_notice().
 #include <fcntl.h>
+#include <sched.h>
 
 #include "libmcount/fiber.h"
 #include "libmcount/memory.h"
@@ -12,8 +13,8 @@
 
 // The arguments of one of the exec functions.
 struct exec {
-	original_function original;
-	long arguments[5];
+	wide_function original; // it ignores the arguments that it does not have
+	long arguments[6];
 	unsigned environment_index;
 	int directory;
 	const char *path;
@@ -22,7 +23,8 @@ struct exec {
 static long call_original(const struct exec *exec)
 {
 	const long *arguments = exec->arguments;
-	return exec->original(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+	return exec->original(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+			      arguments[5], 0);
 }
 
 // Copies the LD_PRELOAD entry to add into `entry`. False if the new program cannot be traced.
@@ -86,17 +88,35 @@ static long exec_traced(struct exec *exec)
 
 long wrap_execve(long a, long b, long c, long d, long e, original_function original)
 {
-	return exec_traced(&(struct exec){ original, { a, b, c, d, e }, 2, AT_FDCWD, (const char *)a });
+	return exec_traced(
+		&(struct exec){ (void *)original, { a, b, c, d, e }, 2, AT_FDCWD, (const char *)a });
 }
 
 long wrap_execveat(long a, long b, long c, long d, long e, original_function original)
 {
-	return exec_traced(&(struct exec){ original, { a, b, c, d, e }, 3, (int)a, (const char *)b });
+	return exec_traced(&(struct exec){ (void *)original, { a, b, c, d, e }, 3, (int)a, (const char *)b });
 }
 
 long wrap_fexecve(long a, long b, long c, long d, long e, original_function original)
 {
-	return exec_traced(&(struct exec){ original, { a, b, c, d, e }, 2, (int)a, c ? "" : NULL });
+	return exec_traced(&(struct exec){ (void *)original, { a, b, c, d, e }, 2, (int)a, c ? "" : NULL });
+}
+
+long wrap_exec_syscall(long number, long a, long b, long c, long d, long e, long unused,
+		       wide_function original)
+{
+	(void)unused;
+	if ((int)number == SYS_execve)
+		return exec_traced(
+			&(struct exec){ original, { number, a, b, c }, 3, AT_FDCWD, (const char *)a });
+	return exec_traced(&(struct exec){ original, { number, a, b, c, d, e }, 4, (int)a, (const char *)b });
+}
+
+long wrap_clone(long function, long stack, long flags, long d, long e, long f, long g, wide_function original)
+{
+	if ((flags & (CLONE_VM | CLONE_SETTLS | CLONE_VFORK)) == CLONE_VM)
+		thread_share();
+	return original(function, stack, flags, d, e, f, g);
 }
 
 // A vfork child runs on its parent's memory while the parent waits. It borrows the ring, and works on a

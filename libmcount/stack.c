@@ -199,8 +199,10 @@ void stack_land(uintptr_t slot)
 {
 	struct cursor cursor;
 	// A thread that has made no traced call has no frames to close.
-	if (recorder_is_active() && local.thread && cursor_acquire(&cursor) &&
-	    (slot >= cursor.top->slot || slot < local.stubs.floor))
+	if (!recorder_is_active() || !local.thread)
+		return;
+	GUARD_COMMITS_IN_SCOPE();
+	if (cursor_acquire(&cursor) && (slot >= cursor.top->slot || slot < local.stubs.floor))
 		relocate(&(struct visit){ .bound = slot + 1 }, true);
 }
 
@@ -209,6 +211,7 @@ void stack_unwind_thunk(uintptr_t stack_pointer)
 	struct cursor cursor;
 	if (!recorder_is_active() || !local.thread)
 		return;
+	GUARD_COMMITS_IN_SCOPE();
 	for (bool is_done = false;
 	     !is_done && stack_visit(&cursor, &(struct visit){ .bound = stack_pointer });) {
 		const struct frame *top = cursor.top;

@@ -20,7 +20,7 @@
 
 static struct ring *const no_ring;
 __thread struct thread_local local = { .stubs.ring = &no_ring };
-bool has_restartable_sequences;
+static bool has_restartable_sequences;
 
 // glibc 2.35 and later register an area for each thread.
 extern const ptrdiff_t __rseq_offset __attribute__((weak));
@@ -175,6 +175,8 @@ static bool start_thread(void)
 
 	thread->recording = recording;
 	local.stubs.ring = thread->ring;
+	local.is_shared &= !forking_tid;
+	local.is_unguarded = has_restartable_sequences && !local.is_shared;
 	local.sequence = has_restartable_sequences
 				 ? (uint64_t *)(thread_pointer() + __rseq_offset + RSEQ_CS_OFFSET)
 				 : &local.no_sequence;
@@ -214,7 +216,7 @@ bool thread_service(void)
 		ring->limit = RING_ATTENTION;
 		return false;
 	}
-	if (has_restartable_sequences && !local.thread->is_paused &&
+	if (local.is_unguarded && !local.thread->is_paused &&
 	    recorder.session->settings.clock_source != CLOCK_SOURCE_KERNEL)
 		__atomic_compare_exchange_n(&ring->limit, &seen, local.thread->limit, false, __ATOMIC_SEQ_CST,
 					    __ATOMIC_RELAXED);
@@ -229,4 +231,35 @@ void threads_call_attention(void)
 	     thread = thread->next)
 		if (*thread->ring)
 			__atomic_store_n(&(*thread->ring)->limit, RING_ATTENTION, __ATOMIC_SEQ_CST);
+}
+
+void thread_share(void)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	local.is_shared = true;
+	local.is_unguarded = false;
+	if (recorder_is_active())
+		thread_service();
+}
+
+struct guard guard_raise(void)
+{
+	struct guard guard = { .signal_mask = signals_block(), .is_up = true };
+	// A forked child has no ring yet, and nobody to share with.
+	uint32_t tid = local.is_shared && *local.stubs.ring ? system_call(SYS_gettid) : 0;
+	for (uint32_t owner = 0; tid && owner != tid && !guard.has_lock;) {
+		// The other one may have been killed in a hook.
+		if (owner && !system_call(SYS_sched_yield) && system_call(SYS_tkill, owner, 0) != -ESRCH)
+			owner = 0;
+		guard.has_lock = __atomic_compare_exchange_n(&local.guard_owner, &owner, tid, false,
+							     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+	}
+	return guard;
+}
+
+void guard_lower(const struct guard *guard)
+{
+	if (guard->has_lock)
+		__atomic_store_n(&local.guard_owner, 0, __ATOMIC_RELEASE);
+	signals_restore(&guard->signal_mask);
 }

@@ -73,6 +73,9 @@ struct thread_local
 	struct frame *top;        // a copy for a forked child, which cannot trust the shared state word
 	struct thread *thread;
 	uint32_t failures;
+	bool is_unguarded; // its commits are restartable sequences
+	bool is_shared;
+	uint32_t guard_owner; // a thread id
 	uint64_t no_sequence;
 };
 
@@ -139,20 +142,30 @@ static inline bool cursor_commit(const struct cursor *cursor, const uint64_t *wo
 	return true;
 }
 
-// Without restartable sequences, every hook has to run with signals blocked.
-extern INTERNAL bool has_restartable_sequences;
+// Makes commits indivisible where the kernel does not: by blocking signals, and by a lock if the thread's
+// storage is shared.
+struct guard {
+	uint64_t signal_mask;
+	bool is_up;
+	bool has_lock;
+};
 
-// Makes a commit indivisible where the kernel does not.
-static inline void unguard(const uint64_t *mask)
+struct guard guard_raise(void);
+void guard_lower(const struct guard *guard);
+
+static inline void unguard(const struct guard *guard)
 {
-	if (unlikely(!has_restartable_sequences))
-		signals_restore(mask);
+	if (unlikely(guard->is_up))
+		guard_lower(guard);
 }
 
-#define GUARD_COMMITS_IN_SCOPE()                                              \
-	__attribute__((cleanup(unguard), unused)) const uint64_t guard_mask = \
-		likely(has_restartable_sequences) ? 0 : signals_block()
+#define GUARD_COMMITS_IN_SCOPE()                                             \
+	__attribute__((cleanup(unguard), unused)) const struct guard guard = \
+		likely(local.is_unguarded) ? (struct guard){ 0 } : guard_raise()
 
+// The thread is about to clone another that runs on the same thread-local storage. The two take turns in the
+// hooks from then on, and are recorded as fibers of one task.
+void thread_share(void);
 void threads_start(uintptr_t main_stack_top);
 // Takes every thread's ring away.
 void threads_stop(void);

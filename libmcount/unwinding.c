@@ -1,7 +1,11 @@
 // Sees frames being skipped, so that they are closed at that moment, and hides thunks from backtraces.
+#include <dlfcn.h>
+
+#include "libmcount/modules.h"
 #include "libmcount/stack.h"
 #include "libmcount/thunks.h"
 #include "libmcount/wrappers.h"
+#include "runtime/stub_frame.h"
 
 long wrap_longjmp(long buffer, long value, long c, long d, long e, original_function original)
 {
@@ -61,4 +65,23 @@ long wrap_backtrace(long callback, long argument, long c, long d, long get_addre
 				       .argument = (void *)argument,
 				       .get_address = (void *)get_address };
 	return original((long)visit_frame, (long)&backtrace, c, d, 0);
+}
+
+// An exception from a signal handler, a cancellation or a profiler may start to unwind inside a stub.
+long wrap_find_object(long address, long result, long c, long d, long e, original_function original)
+{
+	static __thread struct stub_frame frame;
+	int status = (int)original(address, result, c, d, e);
+	uintptr_t base;
+	const struct stub_place *place = status ? stub_place_at(address, &base) : NULL;
+	if (!place)
+		return status;
+	stub_frame_describe(&frame, address, place->offset ? base + place->offset : 0, place->pushed);
+	struct dl_find_object *object = (struct dl_find_object *)result;
+	object->dlfo_flags = 0;
+	object->dlfo_map_start = (void *)address;
+	object->dlfo_map_end = (char *)address + 1;
+	object->dlfo_link_map = NULL;
+	object->dlfo_eh_frame = &frame;
+	return 0;
 }

@@ -15,6 +15,14 @@ wrapper wrap_landing;    // a function that runs just after frames were skipped
 wrapper wrap_thread_end; // __call_tls_dtors
 wrapper wrap_backtrace;  // _Unwind_Backtrace
 
+wrapper wrap_find_object; // _dl_find_object
+
+typedef long (*wide_function)(long, long, long, long, long, long, long);
+typedef long wide_wrapper(long a, long b, long c, long d, long e, long f, long g, wide_function original);
+
+wide_wrapper wrap_clone;
+wide_wrapper wrap_exec_syscall; // syscall(), for SYS_execve and SYS_execveat only
+
 // vfork_trampoline calls the first before vfork, and the second in both the child and the parent.
 void vfork_begin(void);
 void vfork_end(int result);

@@ -10,7 +10,7 @@
 
 struct remote_plan {
 	uint64_t stubs, stubs_size;
-	GArray *edits, *moves, *islands;
+	GArray *edits, *places, *islands;
 };
 
 struct module_swap {
@@ -45,7 +45,7 @@ static struct remote_plan read_plan(const struct tracee *tracee, struct placed_p
 		.stubs = placed.stubs,
 		.stubs_size = plan.stubs.count,
 		.edits = read_array(tracee, placed.plan, plan.edits, sizeof(struct edit)),
-		.moves = read_array(tracee, placed.plan, plan.moves, sizeof(struct move)),
+		.places = read_array(tracee, placed.plan, plan.places, sizeof(struct stub_place)),
 		.islands = read_array(tracee, placed.plan, plan.islands, sizeof(struct island))
 	};
 }
@@ -53,7 +53,7 @@ static struct remote_plan read_plan(const struct tracee *tracee, struct placed_p
 static void remote_plan_clear(struct remote_plan *plan)
 {
 	g_array_unref(plan->edits);
-	g_array_unref(plan->moves);
+	g_array_unref(plan->places);
 	g_array_unref(plan->islands);
 }
 
@@ -106,11 +106,13 @@ static uint64_t leave_plan(const struct module_swap *module, uint64_t address)
 	uint64_t base = module->code.base, result = address;
 	// The last match is past any instructions that were left out.
 	if (address - plan->stubs < plan->stubs_size) {
-		FOR_EACH(const struct move, move, plan->moves)
-		result = plan->stubs + move->stub == address ? base + move->offset : result;
+		FOR_EACH (const struct stub_place, place, plan->places)
+			result = place->can_move && plan->stubs + place->stub == address
+					 ? base + place->offset
+					 : result;
 	}
-	FOR_EACH(const struct island, island, plan->islands)
-	result = base + island->offset == address ? base + island->entry : result;
+	FOR_EACH (const struct island, island, plan->islands)
+		result = base + island->offset == address ? base + island->entry : result;
 	return result;
 }
 
@@ -119,9 +121,9 @@ static uint64_t enter_plan(const struct swap *swap, const struct module_swap *mo
 	const struct image *image = images_at(swap->tracee->images, address);
 	if (swap->restores || !image || image->start != module->code.base)
 		return address;
-	FOR_EACH(const struct move, move, module->wanted.moves)
-	if (module->code.base + move->offset == address)
-		return module->wanted.stubs + move->stub;
+	FOR_EACH (const struct stub_place, place, module->wanted.places)
+		if (place->can_move && module->code.base + place->offset == address)
+			return module->wanted.stubs + place->stub;
 	return address;
 }
 
@@ -139,9 +141,9 @@ bool swap_is_safe(struct swap *swap)
 			// Besides a signal handler, only mcount returns into the middle of a detour.
 			if (!frame->is_interrupted && depth > 2)
 				continue;
-			FOR_EACH(const struct module_swap, module, swap->modules)
-			if (translate(swap, module, frame->address) != frame->address)
-				return false;
+			FOR_EACH (const struct module_swap, module, swap->modules)
+				if (translate(swap, module, frame->address) != frame->address)
+					return false;
 		}
 	}
 	return true;
@@ -155,8 +157,7 @@ struct text {
 
 static void widen(struct text *text, const GArray *edits)
 {
-	FOR_EACH(const struct edit, edit, edits)
-	{
+	FOR_EACH (const struct edit, edit, edits) {
 		text->start = MIN(text->start, edit->offset);
 		text->end = MAX(text->end, MIN(edit->offset, MAX_ARRAY_BYTES) + EDIT_MAX_SIZE);
 	}
@@ -166,8 +167,7 @@ static void widen(struct text *text, const GArray *edits)
 static bool change(const struct text *text, const struct remote_plan *plan, uint64_t base, bool undoes)
 {
 	bool has_matched = true;
-	FOR_EACH(const struct edit, edit, plan->edits)
-	{
+	FOR_EACH (const struct edit, edit, plan->edits) {
 		uint8_t patched[EDIT_MAX_SIZE], *bytes = text->after + (edit->offset - text->start);
 		edit_resolve(edit, plan->stubs - base, patched);
 		if (edit->offset < MAX_ARRAY_BYTES && edit->size <= EDIT_MAX_SIZE &&
@@ -244,15 +244,15 @@ static bool swap_module(struct swap *swap, struct module_swap *module)
 unsigned swap_apply(struct swap *swap)
 {
 	unsigned failures = 0;
-	FOR_EACH(struct module_swap, module, swap->modules)
-	failures += !swap_module(swap, module);
+	FOR_EACH (struct module_swap, module, swap->modules)
+		failures += !swap_module(swap, module);
 	return failures;
 }
 
 bool swap_was_stub(const struct swap *swap, uint64_t address)
 {
-	FOR_EACH(const struct module_swap, module, swap->modules)
-	if (address - module->applied.stubs < module->applied.stubs_size)
-		return true;
+	FOR_EACH (const struct module_swap, module, swap->modules)
+		if (address - module->applied.stubs < module->applied.stubs_size)
+			return true;
 	return false;
 }

@@ -121,7 +121,7 @@ struct published_plan plan_publish(struct segment *segment, const struct hooking
 		plan.module_fixups = RESERVE(patch->module_fixups);
 		plan.thread_fixups = RESERVE(patch->thread_fixups);
 		plan.edits = RESERVE(patch->edits);
-		plan.moves = RESERVE(patch->moves);
+		plan.places = RESERVE(patch->places);
 		plan.islands = RESERVE(patch->islands);
 		plan.counter_stubs = RESERVE(patch->counter_stubs);
 	}
@@ -142,7 +142,7 @@ struct published_plan plan_publish(struct segment *segment, const struct hooking
 		COPY(module_fixups, patch->module_fixups);
 		COPY(thread_fixups, patch->thread_fixups);
 		COPY(edits, patch->edits);
-		COPY(moves, patch->moves);
+		COPY(places, patch->places);
 		COPY(islands, patch->islands);
 		COPY(counter_stubs, patch->counter_stubs);
 	}

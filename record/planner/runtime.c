@@ -16,6 +16,9 @@ static const struct {
 	{ "execve", LIBC, HOOK_EXECVE, NULL },
 	{ "execveat", LIBC, HOOK_EXECVEAT, NULL },
 	{ "fexecve", LIBC, HOOK_FEXECVE, NULL },
+	{ "syscall", LIBC, HOOK_SYSCALL, NULL },
+	{ "clone", LIBC, HOOK_CLONE, NULL },
+	{ "_dl_find_object", LIBC, HOOK_FIND_OBJECT, NULL },
 	{ "vfork", LIBC, HOOK_VFORK, NULL },
 	{ "siglongjmp", LIBC, HOOK_LONGJMP, NULL }, // longjmp and _longjmp are the same function
 	{ "__longjmp_chk", LIBC, HOOK_LONGJMP, NULL },

@@ -25,7 +25,7 @@ struct patch {
 	GArray *module_fixups; // as in struct plan
 	GArray *thread_fixups;
 	GArray *edits;
-	GArray *moves;
+	GArray *places;
 	GArray *islands;
 	GArray *counter_stubs; // by function
 };

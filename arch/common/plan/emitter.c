@@ -66,13 +66,18 @@ struct patch *patch_create(const struct layout *layout, const struct stub_source
 				 .module_fixups = g_array_new(false, false, sizeof(uint32_t)),
 				 .thread_fixups = g_array_new(false, false, sizeof(uint32_t)),
 				 .edits = g_array_new(false, false, sizeof(struct edit)),
-				 .moves = g_array_new(false, false, sizeof(struct move)),
+				 .places = g_array_new(false, false, sizeof(struct stub_place)),
 				 .islands = g_array_new(false, false, sizeof(struct island)),
 				 .counter_stubs = g_array_new(false, false, sizeof(struct counter_stub)) };
 	g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) import_stubs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) references = g_array_new(false, false, sizeof(struct reference));
-	struct emitter emitter = { layout, layout->survey, patch, labels, import_stubs, references, 0 };
+	struct emitter emitter = { .layout = layout,
+				   .survey = layout->survey,
+				   .patch = patch,
+				   .labels = labels,
+				   .import_stubs = import_stubs,
+				   .references = references };
 
 	emit_bytes(&emitter, (uint64_t[HOOK_COUNT]){ 0 }, HOOK_COUNT * sizeof(uint64_t));
 	emit_shared_code(&emitter);
@@ -103,7 +108,7 @@ void patch_destroy(struct patch *patch)
 	g_array_unref(patch->module_fixups);
 	g_array_unref(patch->thread_fixups);
 	g_array_unref(patch->edits);
-	g_array_unref(patch->moves);
+	g_array_unref(patch->places);
 	g_array_unref(patch->islands);
 	g_array_unref(patch->counter_stubs);
 	g_free(patch);

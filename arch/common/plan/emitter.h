@@ -19,6 +19,7 @@ struct emitter {
 	GHashTable *labels;       // label -> position in the stubs
 	GHashTable *import_stubs; // offset of an instruction that reads a GOT slot -> position of its stub
 	GArray *references;
+	uint32_t offset;  // that the code in hand stands for, as in struct stub_place
 	uint32_t recipes; // their position in the stubs
 };
 
@@ -52,6 +53,20 @@ static inline bool does_nothing(const struct emitter *emitter, uint32_t offset,
 {
 	return (instruction_is_padding(instruction) && !layout_probe_at(emitter->layout, offset)) ||
 	       layout_rewrite_at(emitter->layout, offset) == REWRITE_DROP;
+}
+
+// For unwinders: the code that comes next runs with this much more on the stack.
+static inline void note_pushed(struct emitter *emitter, uint16_t bytes)
+{
+	g_array_append_val(emitter->patch->places,
+			   ((struct stub_place){ here(emitter), emitter->offset, bytes, false }));
+}
+
+static inline void note_place(struct emitter *emitter, uint32_t offset, bool can_move)
+{
+	emitter->offset = offset;
+	g_array_append_val(emitter->patch->places,
+			   ((struct stub_place){ here(emitter), offset, 0, can_move }));
 }
 
 uint32_t start_stub(struct emitter *emitter);

@@ -34,9 +34,13 @@ static void emit_copy(struct emitter *emitter, const uint8_t *code, uint32_t off
 static void emit_push_of_return_address(struct emitter *emitter, uint32_t offset)
 {
 	EMIT(emitter, "\xe8\x01\x00\x00\x00\xcc"); // call 1f; int3; 1:
-	EMIT(emitter, "\x50\x48\x8d\x05");         // push %rax; lea offset(%rip), %rax
+	note_pushed(emitter, WORD);
+	EMIT(emitter, "\x50"); // push %rax
+	note_pushed(emitter, 2 * WORD);
+	EMIT(emitter, "\x48\x8d\x05"); // lea offset(%rip), %rax
 	emit_distance_to_module(emitter, offset, 0);
 	EMIT(emitter, "\x48\x89\x44\x24\x08\x58"); // mov %rax, 8(%rsp); pop %rax
+	note_pushed(emitter, WORD);
 }
 
 static void emit_indirect_as_jump(struct emitter *emitter, const uint8_t *code, uint32_t offset,
@@ -52,12 +56,13 @@ static void emit_indirect_as_jump(struct emitter *emitter, const uint8_t *code, 
 static void emit_real_return(struct emitter *emitter, unsigned reg)
 {
 	uint8_t rex = 0x40 | reg >> 3;
-	EMIT(emitter, "\x48\x8d\x64\x24\x80");                                    // lea -128(%rsp), %rsp
-	emit_bytes(emitter, (uint8_t[]){ rex, 0x50 | (reg & 7), 0xff, 0x15 }, 4); // push; call *hook
+	emit_pass_red_zone(emitter);
+	emit_bytes(emitter, (uint8_t[]){ rex, 0x50 | (reg & 7) }, 2); // push
+	note_pushed(emitter, RED_ZONE + WORD);
+	EMIT(emitter, "\xff\x15"); // call *hook(%rip)
 	emit_distance_to_hook(emitter, HOOK_REAL_RETURN);
 	emit_bytes(emitter, (uint8_t[]){ rex, 0x58 | (reg & 7) }, 2); // pop
-	EMIT(emitter, "\x48\x8d\xa4\x24");                            // lea 128(%rsp), %rsp
-	emit_number(emitter, RED_ZONE);
+	emit_back_over_red_zone(emitter);
 }
 
 static uint8_t lea_prefix(unsigned reg)
@@ -113,8 +118,7 @@ static void emit_detour_body(struct emitter *emitter, const struct detour *detou
 		if (detour->is_branch_target)
 			g_hash_table_insert(emitter->labels, GUINT_TO_POINTER(label_of(at, REWRITE_TO_COPY)),
 					    GUINT_TO_POINTER(here(emitter)));
-		if (at > detour->start)
-			g_array_append_val(emitter->patch->moves, ((struct move){ at, here(emitter) }));
+		note_place(emitter, at, at > detour->start);
 		if (does_nothing(emitter, at, &instruction)) {
 			falls_through |= bitmap_get(&emitter->survey->targets, at);
 			continue;
@@ -127,6 +131,7 @@ static void emit_detour_body(struct emitter *emitter, const struct detour *detou
 		falls_through = !instruction_ends_flow(&instruction) && !instruction_is_call(&instruction);
 	}
 	if (falls_through) {
+		note_place(emitter, detour->end, false);
 		EMIT(emitter, "\xe9");
 		emit_distance_to_module(emitter, detour->end, 0);
 	}
@@ -147,6 +152,7 @@ static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, 
 		ENTER_SIZE = 20,
 		LAST_JUMP_SIZE = 6
 	};
+	note_place(emitter, 0, false);
 	if (hooks->may_be_muted) {
 		EMIT(emitter, "\x64\x48\x3b\x24\x25"); // cmp %fs:muted_below, %rsp
 		emit_thread_word(emitter, offsetof(struct stub_thread_data, muted_below));
@@ -155,7 +161,8 @@ static void emit_enter(struct emitter *emitter, const struct stub_hooks *hooks, 
 		EMIT(emitter, "\x0f\x83"); // jae body; 1:
 		emit_distance_to_body(emitter, body, ENTER_SIZE + gap);
 	}
-	EMIT(emitter, "\x57\x56\xbf"); // push %rdi; push %rsi; mov $function, %edi
+	emit_push_arguments(emitter, 0);
+	EMIT(emitter, "\xbf"); // mov $function, %edi
 	emit_number(emitter, hooks->function);
 	EMIT(emitter, "\x48\x8d\x35"); // lea body(%rip), %rsi
 	emit_distance_to_body(emitter, body, LAST_JUMP_SIZE + gap);
@@ -177,6 +184,8 @@ static uint32_t start_counter_stub(struct emitter *emitter, const struct stub_ho
 		AFTER_HOOK = 1
 	};
 	uint32_t uncounted = start_stub(emitter);
+	emitter->offset = 0;
+	note_pushed(emitter, WORD);
 	EMIT(emitter, "\x58"); // pop %rax
 	uint32_t hook = here(emitter);
 	emit_enter(emitter, hooks, 0, AFTER_HOOK + COUNTING_SIZE);
@@ -184,8 +193,11 @@ static uint32_t start_counter_stub(struct emitter *emitter, const struct stub_ho
 
 	uint32_t stub = here(emitter);
 	g_array_append_val(emitter->patch->counter_stubs, ((struct counter_stub){ hooks->function, stub }));
+	note_pushed(emitter, 0);
 	emit_bytes(emitter, (uint8_t[]){ 0xeb, hook - (stub + SHORT_JUMP_SIZE) }, SHORT_JUMP_SIZE);
-	EMIT(emitter, "\x50\x64\x48\x8b\x04\x25"); // push %rax; mov %fs:ring, %rax
+	EMIT(emitter, "\x50"); // push %rax
+	note_pushed(emitter, WORD);
+	EMIT(emitter, "\x64\x48\x8b\x04\x25"); // mov %fs:ring, %rax
 	emit_thread_word(emitter, offsetof(struct stub_thread_data, ring));
 	EMIT(emitter, "\x48\x8b\x00\x48\x85\xc0"); // mov (%rax), %rax; test %rax, %rax
 	emit_bytes(emitter, (uint8_t[]){ 0x74, uncounted - (here(emitter) + SHORT_JUMP_SIZE) },
@@ -207,11 +219,14 @@ static uint32_t start_hook_stub(struct emitter *emitter, const struct stub_hooks
 
 static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks)
 {
+	note_place(emitter, 0, false);
 	if (hooks->helper) {
 		EMIT(emitter, "\x4c\x8d\x05"); // lea helper(%rip), %r8
 		emit_distance_to_module(emitter, hooks->helper, 0);
 	}
-	EMIT(emitter, "\x4c\x8d\x0d\x06\x00\x00\x00\xff\x25"); // lea 1f(%rip), %r9; jmp *wrapper(%rip); 1:
+	// lea 1f(%rip), %r9, or %r11 where that holds an argument; jmp *wrapper(%rip); 1:
+	emit_bytes(emitter, (uint8_t[]){ 0x4c, 0x8d, hooks->wrapper >= HOOK_CLONE ? 0x1d : 0x0d }, 3);
+	EMIT(emitter, "\x06\x00\x00\x00\xff\x25");
 	emit_distance_to_hook(emitter, hooks->wrapper);
 }
 
@@ -272,6 +287,7 @@ void emit_import(struct emitter *emitter, const struct import_use *use, const st
 	}
 	if (!*shared_stub) {
 		*shared_stub = start_hook_stub(emitter, hooks, 0);
+		note_place(emitter, 0, false);
 		EMIT(emitter, "\xff\x25");
 		emit_distance_to_module(emitter, instruction_target(&instruction, use->offset), 0);
 	}

@@ -163,10 +163,10 @@ static enum effect effect_of(const cs_insn *instruction, bool is_locked)
 		return EFFECT_TOUCH;
 	if (instruction->id != X86_INS_MOV)
 		return EFFECT_OTHER;
-	if (first->type == X86_OP_MEM)
-		return EFFECT_STORE;
 	if (is_register_operand(second, REGISTER_RBP))
 		return EFFECT_COPY_FRAME;
+	if (first->type == X86_OP_MEM)
+		return EFFECT_STORE;
 	return second->type == X86_OP_MEM && first->size == 8 ? EFFECT_LOAD : EFFECT_OTHER;
 }
 

@@ -24,7 +24,7 @@ enum effect {
 	EFFECT_POP,
 	EFFECT_GROW_STACK,   // sub $n, %rsp
 	EFFECT_SHRINK_STACK, // add $n, %rsp
-	EFFECT_COPY_FRAME,   // mov %rbp, register other than %rsp
+	EFFECT_COPY_FRAME,   // mov %rbp, anywhere but %rsp
 	EFFECT_SET_STACK,    // any other change to %rsp
 };
 

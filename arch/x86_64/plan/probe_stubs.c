@@ -3,15 +3,18 @@
 
 static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
 {
-	EMIT(emitter, "\x48\x8d\x64\x24\x80\x57\x56"); // lea -128(%rsp), %rsp; push %rdi; push %rsi
-	EMIT(emitter, "\x48\x8d\x3d");                 // lea recipe(%rip), %rdi
+	emit_pass_red_zone(emitter);
+	emit_push_arguments(emitter, RED_ZONE);
+	EMIT(emitter, "\x48\x8d\x3d"); // lea recipe(%rip), %rdi
 	emit_distance_to_stub(emitter, emitter->recipes + probe->recipe);
 	EMIT(emitter, "\x48\x8d\x35"); // lea site(%rip), %rsi
 	emit_distance_to_module(emitter, probe->offset, 0);
 	EMIT(emitter, "\xff\x15"); // call *hook(%rip)
 	emit_distance_to_hook(emitter, HOOK_PROBE);
-	EMIT(emitter, "\x5e\x5f\x48\x8d\xa4\x24"); // pop %rsi; pop %rdi; lea 128(%rsp), %rsp
-	emit_number(emitter, RED_ZONE);
+	EMIT(emitter, "\x5e"); // pop %rsi
+	note_pushed(emitter, RED_ZONE + WORD);
+	EMIT(emitter, "\x5f"); // pop %rdi
+	emit_back_over_red_zone(emitter);
 }
 
 // The operand of a short jump to here.

@@ -108,7 +108,7 @@ static void scan_stack_operand(struct scan *scan, struct place *place)
 		routine->flags |= ROUTINE_LOADS_RETURN;
 		struct return_load load = { .offset = place->offset, .is_certain = true };
 		g_array_append_val(scan->survey->return_loads, load);
-	} else if (instruction->effect == EFFECT_STORE) {
+	} else if (instruction->effect == EFFECT_STORE || instruction->effect == EFFECT_COPY_FRAME) {
 		routine->flags |= ROUTINE_MOVES_RETURN;
 	} else if (instruction->effect == EFFECT_OTHER || instruction->effect == EFFECT_PUSH) {
 		routine->flags |= ROUTINE_USES_RETURN;

@@ -1,7 +1,7 @@
 // The clock, and the one indivisible step by which a hook changes anything.
 //
 // A commit is a restartable sequence (rseq(2)): if a signal or the scheduler interrupts it before its
-// last store, the kernel sends it to the failure label and the hook starts over. So a handler never
+// last store, the kernel starts it over, and it fails if the state has moved on. So a handler never
 // finds a hook half done, and a hook never overwrites what a handler recorded.
 #pragma once
 
@@ -18,19 +18,15 @@ static inline uint64_t counter_stamp(void)
 	return high << (32 + EVENT_CODE_BITS) | low << EVENT_CODE_BITS;
 }
 
-// The four bytes before the abort handler are glibc's RSEQ_SIG, as the operand of a ud1.
+// The four bytes before the place to start over must be glibc's RSEQ_SIG; they are the operand of a no-op.
 #define COMMIT(stores)                                             \
 	".pushsection .data.rel.ro, \"aw\"\n"                      \
 	".balign 32\n"                                             \
 	"3: .long 0, 0\n"                                          \
 	".quad 1f, 2f - 1f, 4f\n"                                  \
 	".popsection\n"                                            \
-	".pushsection .text.aborts, \"ax\"\n"                      \
-	".byte 0x0f, 0xb9, 0x3d\n"                                 \
-	".long 0x53053053\n"                                       \
-	"4: jmp %l[interrupted]\n"                                 \
-	".popsection\n"                                            \
-	"lea 3b(%%rip), %%rax\n"                                   \
+	"nopl 0x53053053(%%rip)\n"                                 \
+	"4: lea 3b(%%rip), %%rax\n"                                \
 	"mov %%rax, (%[sequence])\n"                               \
 	"1: cmp %[before], (%[ring])\n"                            \
 	"jne %l[interrupted]\n" stores "mov %[after], (%[ring])\n" \

@@ -2,6 +2,8 @@
 // that the ABI lets a callee change, so each of these preserves every register but the flags.
 
 #include "assembly.inc"
+#include <sys/syscall.h>
+
 #include "runtime/thunk.h"
 
 .macro save registers:vararg
@@ -176,6 +178,29 @@ function vfork_trampoline
 	restore rax
 	ret
 end vfork_trampoline
+
+// The original function is in %r11, and the seventh argument on the stack.
+.macro call_wide_wrapper wrapper
+	save r11, r11
+	push 24(%rsp)
+	.cfi_adjust_cfa_offset 8
+	call \wrapper
+	restore r11, r11, r11
+	ret
+.endm
+
+function clone_trampoline
+	call_wide_wrapper wrap_clone
+end clone_trampoline
+
+function syscall_trampoline
+	cmp $SYS_execve, %edi
+	je 1f
+	cmp $SYS_execveat, %edi
+	je 1f
+	jmp *%r11
+1:	call_wide_wrapper wrap_exec_syscall
+end syscall_trampoline
 
 // Where a --signal handler returns to. Unwinders know a signal frame by these very bytes.
 	.globl signal_return

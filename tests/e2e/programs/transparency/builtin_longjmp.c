@@ -1,5 +1,6 @@
 // The compiler's own longjmp, which calls no library.
 // expect-calls: descend=400 leaf=100
+// compilers: gcc
 #include <stdio.h>
 
 #include "traced.h"

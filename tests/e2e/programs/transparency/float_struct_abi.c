@@ -1,6 +1,7 @@
 // Values passed and returned in x87 registers, register pairs and memory arrive intact.
 // expect-calls: extend=9000 rotate=9000 rotate_long=9000 bump_pair=9000 bump_block=9000
 // flags: -lm
+// compilers: gcc
 #include <complex.h>
 #include <stdio.h>
 

@@ -1,9 +1,12 @@
 // GNU nested functions get their static chain in %r10 and can leave by a non-local goto.
 // expect-calls: search=20 leaf=20210
+// compilers: gcc
 #include <stdio.h>
 
 #include "traced.h"
 
+// clang-tidy reads this file too, and clang has no nested functions.
+#ifndef __clang__
 DEFINE_LEAF
 
 TRACED static int search(int limit)
@@ -32,3 +35,4 @@ int main(void)
 	printf("sum %d\n", sum);
 	return 0;
 }
+#endif

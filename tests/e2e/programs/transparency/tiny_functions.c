@@ -1,6 +1,7 @@
 // Functions shorter than a five-byte jump, packed with no padding between them at -O2.
 // expect-calls: nothing=10 zero=10 identity=10 leaf=10
 // flags: -fno-align-functions
+// compilers: gcc
 #include <stdio.h>
 
 #include "traced.h"
