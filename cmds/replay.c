@@ -31,8 +31,9 @@ static struct error *replay_all(const struct options *options, struct trace *tra
 {
 	scoped(walk) walk = NULL;
 	scoped(replay_printer) printer = NULL;
-	struct error *err = walk_create(trace, &options->filter,
-					options->replay.follow ? WALK_FOLLOW : WALK_PROGRESS, &walk);
+	unsigned flags = (options->replay.follow ? WALK_FOLLOW : WALK_PROGRESS) |
+			 (options->replay.no_args || options->replay.flat ? WALK_NO_VALUES : 0);
+	struct error *err = walk_create(trace, &options->filter, flags, &walk);
 	if (err || (err = replay_printer_create(options, trace, walk, out, &printer)))
 		return err;
 	if (options->replay.flat) {

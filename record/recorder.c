@@ -232,6 +232,9 @@ static int exit_status_of(const struct launch *launch)
 
 static void finish(struct recorder *recorder, uint64_t elapsed, struct record_result *result)
 {
+	if (recorder->job->pid)
+		info_set(&recorder->info, INFO_DETACH_TIME, "%" G_GUINT64_FORMAT,
+			 clock_read(&recorder->segment->settings).nanoseconds);
 	drain_all(recorder->drain);
 	snapshots_take_due(&recorder->snapshots);
 	g_clear_pointer(&recorder->drain, drain_destroy);

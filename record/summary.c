@@ -36,6 +36,8 @@ void summary_describe_job(const struct job *job, const struct elf_file *program,
 	set_list(info, INFO_RETVALS, job->values->retvals);
 	if (job->values->automatic)
 		info_set(info, INFO_AUTO_ARGS, "true");
+	if (job->pid)
+		info_set(info, INFO_ATTACHED, "true");
 	info_set(info, INFO_PATTERN, "%s", job->filter.syntax == PATTERN_GLOB ? "glob" : "regex");
 	info_set(info, INFO_CLOCK, "%s", clock_name(job->options->clock));
 	info_set(info, INFO_UTC_OFFSET, "%" G_GINT64_FORMAT, clock_utc_offset(job->options->clock));

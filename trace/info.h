@@ -46,8 +46,10 @@ enum info_section {
 	X(INFO_HOOK_COST_INSIDE, "hook_cost_inside_ps", INFO_UNLISTED, NULL)   /* in a call's duration */ \
 	X(INFO_HOOK_COST_OUTSIDE, "hook_cost_outside_ps", INFO_UNLISTED, NULL) /* in its caller's */      \
 	X(INFO_SNAPSHOT, "snapshot", INFO_UNLISTED, NULL) /* why it was taken: tasks lack their start */  \
-	X(INFO_BLOCKS_SIZE, "blocks_size", INFO_UNLISTED, NULL) /* of BLOCKS_FILE at the time */          \
-	X(INFO_FINISHED, "finished", INFO_UNLISTED, NULL)       /* true once the recorder wrote everything */
+	X(INFO_ATTACHED, "attached", INFO_UNLISTED, NULL) /* true: the program was already running */     \
+	X(INFO_DETACH_TIME, "detach_time_ns", INFO_UNLISTED, NULL) /* on the recording's clock */         \
+	X(INFO_BLOCKS_SIZE, "blocks_size", INFO_UNLISTED, NULL)    /* of BLOCKS_FILE at the time */       \
+	X(INFO_FINISHED, "finished", INFO_UNLISTED, NULL) /* true once the recorder wrote everything */
 
 enum info_key {
 #define X(name, key, section, label) name,

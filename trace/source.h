@@ -33,6 +33,7 @@ struct reading {
 	uint64_t seek_time; // a source may leave out what ended before this
 	uint64_t bytes_done;
 	bool follows;
+	bool skips_values;
 	bool consumes;
 	struct chunk_cache *chunks;
 };
@@ -69,19 +70,6 @@ static inline void steps_add_leaves(struct steps *steps, uint64_t time, size_t c
 {
 	while (count--)
 		steps_add(steps, (struct step){ time, 0, STEP_LEAVE, flags });
-}
-
-// With its payload, in steps.
-static inline size_t step_length(const struct step *step)
-{
-	if (step->kind < STEP_FIRST_PAYLOAD)
-		return 1;
-	return 1 + (step->value + sizeof(*step) - 1) / sizeof(*step);
-}
-
-static inline const void *step_payload(const struct step *step)
-{
-	return step + 1;
 }
 
 // Returns the payload, for the caller to fill.

@@ -2,11 +2,12 @@
 // into events. Outside trace/, only the inline part of walk_next() needs them.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum event_flag {
 	// ENTER and its LEAVE: the call began out of sight (before a fork, an attach, a range or
-	// trace_on). replay prints no opening line, and graph counts no call.
+	// trace_on). replay prints no opening line (but see trace_is_excerpt()), and graph counts no call.
 	EVENT_INHERITED = 1 << 0,
 	EVENT_UNCOUNTED = 1 << 1,  // LEAVE: adds time, but no call and no duration sample
 	EVENT_UNSEEN = 1 << 2,     // LEAVE: the call ended out of sight; replay prints no closing line
@@ -40,3 +41,16 @@ struct step {
 	uint16_t kind;
 	uint16_t flags; // enum event_flag
 };
+
+// With its payload, in steps.
+static inline size_t step_length(const struct step *step)
+{
+	if (step->kind < STEP_FIRST_PAYLOAD)
+		return 1;
+	return 1 + (step->value + sizeof(*step) - 1) / sizeof(*step);
+}
+
+static inline const void *step_payload(const struct step *step)
+{
+	return step + 1;
+}

@@ -241,6 +241,11 @@ bool trace_is_running(const struct trace *trace)
 	return trace->native && trace->native->is_running;
 }
 
+bool trace_is_excerpt(const struct trace *trace)
+{
+	return trace->info.values[INFO_ATTACHED] || trace->info.values[INFO_SNAPSHOT];
+}
+
 const struct info *trace_info(const struct trace *trace)
 {
 	return &trace->info;

@@ -89,6 +89,7 @@ DEFINE_SCOPED(trace, trace_destroy)
 const char *trace_path(const struct trace *trace);
 bool trace_is_legacy(const struct trace *trace);  // written by the original uftrace
 bool trace_is_running(const struct trace *trace); // its recorder may still add to it
+bool trace_is_excerpt(const struct trace *trace); // from attach or a snapshot: it begins and ends mid-run
 const struct info *trace_info(const struct trace *trace);
 bool trace_has_external_events(const struct trace *trace); // only a walk in time order gives them
 const char *trace_note(const struct trace *trace);         // note.txt, or NULL

@@ -332,6 +332,7 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 			     .batch_size = CLAMP(STEP_BUDGET / open_tasks, MIN_BATCH, MAX_BATCH),
 			     .seek_time = filter_plan_seek_time(plan),
 			     .follows = follows,
+			     .skips_values = flags & WALK_NO_VALUES && !rules_have_conditions(plan->rules),
 			     .consumes = follows && flags & WALK_CONSUME,
 			     .chunks = trace->native ? chunk_cache_create(trace->native->fd) : NULL },
 		.plan = plan,

@@ -65,6 +65,7 @@ enum walk_flag {
 	WALK_OWN_RECORDS = 1 << 4, // leave out the kernel's events and extern.dat
 	// When following: erase from the recording what has been read. Needs WALK_OWN_RECORDS and no filter.
 	WALK_CONSUME = 1 << 5,
+	WALK_NO_VALUES = 1 << 6, // arguments and return values may be left out, which is quicker
 };
 
 // The part of a walk that the inline functions below use.
@@ -73,6 +74,7 @@ struct walk {
 	uint64_t time_limit; // from here on it is another task's turn
 	struct frame *top, *root, *last;
 	const struct trace_task *task;
+	struct event_details values; // of a call that has no other details
 };
 
 // `filter` may be NULL, and must outlive the walk. Several walks may be open on one trace.
@@ -134,15 +136,24 @@ const struct event *walk_next_slow(struct walk *walk);
 static inline __attribute__((always_inline)) bool walk_next(struct walk *walk, struct event *event)
 {
 	const struct step *step = walk->step;
+	const struct event_details *details = NULL;
+	if (G_UNLIKELY(step->kind == STEP_ARGUMENTS || step->kind == STEP_RETVAL)) {
+		walk->values.data = step_payload(step);
+		walk->values.size = step->value;
+		details = &walk->values;
+		step += step_length(step);
+	}
 	if (G_LIKELY(step->time < walk->time_limit)) {
 		if (step->kind == STEP_ENTER && G_LIKELY(walk->top < walk->last)) {
 			walk->step = step + 1;
 			walk_enter(walk, step, event);
+			event->details = details;
 			return true;
 		}
 		if (G_LIKELY(step->kind == STEP_LEAVE && walk->top > walk->root)) {
 			walk->step = step + 1;
 			walk_leave(walk, step, event);
+			event->details = details;
 			return true;
 		}
 	}

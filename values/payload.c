@@ -91,13 +91,19 @@ bool value_repr_integer(const struct value *value, uint64_t *ret)
 
 uint64_t value_unsigned(const struct value *value)
 {
+	// Each size has its own variable: reading one wider than it was just written stalls the processor.
+	if (value->size == sizeof(uint32_t)) {
+		uint32_t narrow;
+		memcpy(&narrow, value->bytes, sizeof(narrow));
+		return narrow;
+	}
 	uint64_t number = 0;
-	if (value->size >= sizeof(number))
+	if (value->size >= sizeof(number)) {
 		memcpy(&number, value->bytes, sizeof(number));
-	else if (value->size == sizeof(uint32_t))
-		memcpy(&number, value->bytes, sizeof(uint32_t));
-	else
-		memcpy(&number, value->bytes, value->size);
+		return number;
+	}
+	for (size_t i = 0; i < value->size; i++)
+		number |= (uint64_t)value->bytes[i] << 8 * i;
 	return number;
 }
 

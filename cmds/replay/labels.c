@@ -24,8 +24,7 @@ static char *styled(const struct labels *labels, enum style style, const char *t
 			   NULL);
 }
 
-// `text` may be NULL.
-static char *comment(const struct labels *labels, const char *text)
+char *labels_comment(const struct labels *labels, const char *text)
 {
 	if (!text || labels->options->replay.no_comment)
 		return g_strdup("");
@@ -52,7 +51,7 @@ static void set_line(struct labels *labels, struct label *label, enum line_shape
 		     const char *remark)
 {
 	g_autoptr(GString) text = g_string_new(start);
-	g_autofree char *ending = comment(labels, remark);
+	g_autofree char *ending = labels_comment(labels, remark);
 	struct piece line = keep_piece(labels, g_string_append_c(g_string_append(text, ending), '\n'));
 	label->lines[shape] = line;
 	label->comments[shape] = (struct piece){ line.bytes + strlen(start), line.size - strlen(start) };
@@ -115,7 +114,7 @@ char *labels_callsite_comment(const struct labels *labels, const struct trace_ta
 	g_autofree char *site =
 		trace_describe_callsite(labels->trace, task->session, event->time, event->details->callsite);
 	g_autofree char *text = g_strconcat(source ? source : "", source ? " from " : "from ", site, NULL);
-	return comment(labels, text);
+	return labels_comment(labels, text);
 }
 
 void labels_clear(struct labels *labels)

@@ -37,6 +37,8 @@ struct labels {
 
 void labels_clear(struct labels *labels);
 const struct label *labels_make(struct labels *labels, uint32_t function);
+// " /* text */", or "" for NULL or under --no-comment; for g_free().
+char *labels_comment(const struct labels *labels, const char *text);
 // " /* a.c:6 from a.c:7 */" for a call whose return address was recorded; for g_free().
 char *labels_callsite_comment(const struct labels *labels, const struct trace_task *task,
 			      const struct event *event);

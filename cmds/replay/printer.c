@@ -200,19 +200,41 @@ static void hold_details(struct replay_printer *printer, const struct trace_task
 	held->has_details = !function_is_off_cpu(event.function);
 }
 
-static inline __attribute__((always_inline)) void print_entry(struct replay_printer *printer,
-							      const struct trace_task *task,
-							      const struct event *event, int depth)
+static inline void hold_entry(struct held_entry *held, const struct trace_task *task,
+			      const struct event *event, int depth)
 {
-	release_entry(printer);
-	if (G_UNLIKELY(event->flags & EVENT_INHERITED))
-		return;
-	struct held_entry *held = &printer->held;
 	held->task = task;
 	held->time = event->time;
 	held->function = event->function;
 	held->depth = depth;
 	held->has_details = false;
+}
+
+// A forked child's are its parent's, whose lines are already there.
+static void print_inherited_entry(struct replay_printer *printer, const struct trace_task *task,
+				  struct event event, int depth)
+{
+	if (!trace_is_excerpt(printer->trace) || task->flags & TASK_FORKED ||
+	    !(event.flags & EVENT_UNCOUNTED))
+		return;
+	struct held_entry *held = &printer->held;
+	hold_entry(held, task, &event, depth);
+	held->has_details = true;
+	g_string_truncate(held->arguments, 0);
+	g_free(held->comment);
+	held->comment = labels_comment(&printer->labels, "already running");
+}
+
+static inline __attribute__((always_inline)) void print_entry(struct replay_printer *printer,
+							      const struct trace_task *task,
+							      const struct event *event, int depth)
+{
+	release_entry(printer);
+	if (G_UNLIKELY(event->flags & EVENT_INHERITED)) {
+		print_inherited_entry(printer, task, *event, depth);
+		return;
+	}
+	hold_entry(&printer->held, task, event, depth);
 	if (G_UNLIKELY(event->details))
 		hold_details(printer, task, *event);
 }

@@ -289,6 +289,22 @@ def test_slowest_shows_the_values_of_callers(uftrace, build):
         "main() {", '  serve("ann", 7) {', "    handle(7) {", "      usleep(100000) = 0;", "    } = 0; /* handle */"]
 
 
+def test_a_snapshot_shows_the_calls_that_were_open(uftrace, build):
+    program = build("void tick(void) {}\nvoid loop(void) { for (int i = 0; i < 3000000; i++) tick(); }\n"
+                    "int main(void) { loop(); }")
+    uftrace("record", "--no-event", "--ring", "64K", program)
+    result = uftrace("replay", "-f", "none", "-D", "2")
+    assert result.stdout == "main() { /* already running */\n  loop(); /* already running */\n} /* main */\n"
+    assert not result.stderr
+
+
+def test_indentation_wraps_in_deep_recursion(uftrace, build):
+    uftrace("record", "--no-event", "-F", "f",
+            build("int f(int n) { return n ? f(n - 1) : 0; }\nint main(void) { return f(2050); }"))
+    shown = lines(uftrace)
+    assert [shown[1023], shown[1024], shown[2050]] == ["  " * 1023 + "f() {", "[+1024] f() {", "[+2048]     f();"]
+
+
 STEPPER = """
 #include <stdio.h>
 #include <sys/wait.h>

@@ -11,7 +11,7 @@
 
 #define RUN_MAX_DEPTH 256
 
-// The steps that end a run, apart from those with flags or a payload.
+// The steps that end a run, apart from those with flags or any payload but values.
 struct run_limits {
 	const uint8_t *stoppers; // by function: its entry, if this has a bit of `mask`
 	unsigned mask;
@@ -20,14 +20,32 @@ struct run_limits {
 	uint64_t least_counted; // for `outer_time`
 };
 
+struct run_entry {
+	uint64_t time;
+	const struct step *first; // its values, or else the entry itself
+};
+
 struct plain_run {
 	const struct step *end;
 	uint64_t outer_time; // in its outermost finished calls that took at least `least_counted`
 	uint32_t depth;
-	struct step open[RUN_MAX_DEPTH + 2]; // from index 1: the entries whose exits come after it
+	struct run_entry open[RUN_MAX_DEPTH + 2]; // from index 1: the entries whose exits come after it
 };
 
-static inline __attribute__((always_inline)) void plain_run_find(const struct step *step,
+static inline const struct step *skip_values(const struct step *step)
+{
+	return step->kind == STEP_ARGUMENTS || step->kind == STEP_RETVAL ? step + step_length(step) : step;
+}
+
+// 0 for a plain exit and 1 for a plain entry.
+static inline uint32_t step_kind_and_flags(const struct step *step)
+{
+	uint32_t both;
+	memcpy(&both, (const char *)step + offsetof(struct step, kind), sizeof(both));
+	return both;
+}
+
+static inline __attribute__((always_inline)) void plain_run_find(const struct step *first,
 								 const struct step *end,
 								 const struct run_limits *limits,
 								 bool wants_outer_time, struct plain_run *run)
@@ -36,13 +54,12 @@ static inline __attribute__((always_inline)) void plain_run_find(const struct st
 	uint64_t outer_time = 0;
 	size_t depth = 0;
 	run->open[0].time = 0;
-#pragma GCC unroll 4
-	for (; step < end; step++) {
-		uint32_t kind_and_flags;
-		memcpy(&kind_and_flags, &step->kind, sizeof(kind_and_flags));
-		if (G_UNLIKELY(kind_and_flags > STEP_ENTER))
+	while (first < end) {
+		const struct step *step = first;
+		if (G_UNLIKELY(step_kind_and_flags(step) > STEP_ENTER) &&
+		    ((step = skip_values(step)) == end || step_kind_and_flags(step) > STEP_ENTER))
 			break;
-		uint64_t is_exit = (uint64_t)kind_and_flags - 1; // all ones, or 0
+		uint64_t is_exit = (uint64_t)step_kind_and_flags(step) - 1; // all ones, or 0
 		uint64_t duration = (step->time - run->open[depth].time) & is_exit;
 		size_t next_depth = depth + (is_exit | 1);
 		if (G_UNLIKELY(next_depth > at.depth) || G_UNLIKELY(duration >= at.duration) ||
@@ -50,10 +67,11 @@ static inline __attribute__((always_inline)) void plain_run_find(const struct st
 			break;
 		if (wants_outer_time)
 			outer_time += duration & -(uint64_t)(!next_depth & (duration >= at.least_counted));
-		run->open[depth + 1] = *step;
+		run->open[depth + 1] = (struct run_entry){ step->time, first };
 		depth = next_depth;
+		first = step + 1;
 	}
-	run->end = step;
+	run->end = first;
 	run->outer_time = outer_time;
 	run->depth = depth;
 }

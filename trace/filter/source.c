@@ -354,8 +354,11 @@ static const struct step *drop_run(struct filter_source *filter, const struct st
 	else
 		plain_run_find(step, end, limits, false, &run);
 	top->hidden += run.outer_time;
-	for (uint32_t i = 1; i <= run.depth; i++)
-		enter(filter, &run.open[i]);
+	for (uint32_t i = 1; i <= run.depth; i++) {
+		if (step_is_attachment(run.open[i].first))
+			pass_other(filter, run.open[i].first);
+		enter(filter, skip_values(run.open[i].first));
+	}
 	return run.end;
 }
 
@@ -376,8 +379,8 @@ static const struct step *pass_run(struct filter_source *filter, const struct st
 	top->covered += run.outer_time;
 	steps_append(&filter->queue, step, run.end - step);
 	for (uint32_t i = 1; i <= run.depth; i++) {
-		judge_entry(filter, &filter->plan->table[run.open[i].value], run.open[i].value,
-			    run.open[i].time);
+		uint32_t function = skip_values(run.open[i].first)->value;
+		judge_entry(filter, &filter->plan->table[function], function, run.open[i].time);
 		filter->frames[++filter->depth].is_queued = true;
 	}
 	filter->kept_depth = filter->depth;
@@ -406,8 +409,9 @@ static bool filter_batch(struct filter_source *filter)
 	const struct step *step = filter->input.items;
 	for (const struct step *end = step ? step + filter->input.count : NULL; step != end;
 	     step += step_length(step)) {
-		if (step->kind == STEP_ENTER && filter->attachments == NO_MARK &&
-		    filter->inner->time < filter->next_change && (step = take_run(filter, step, end)) == end)
+		if ((step->kind == STEP_ENTER || step->kind == STEP_ARGUMENTS) &&
+		    filter->attachments == NO_MARK && filter->inner->time < filter->next_change &&
+		    (step = take_run(filter, step, end)) == end)
 			break;
 		if (G_UNLIKELY(step->time >= filter->next_change)) {
 			if (step->time > filter->plan->range.to)
@@ -471,7 +475,8 @@ static enum source_state filter_read(struct source *source, struct steps *out)
 	filter->input.count = 0;
 	enum source_state state = filter->inner->read(filter->inner, &filter->input);
 	bool is_in_range = filter_batch(filter);
-	source->time = is_in_range ? filter->inner->time : last_time_in_range(filter);
+	source->time =
+		is_in_range ? MIN(filter->inner->time, filter->plan->range.to) : last_time_in_range(filter);
 	if (!is_in_range || state == SOURCE_ENDED) {
 		finish(filter, out);
 		return SOURCE_ENDED;

@@ -5,7 +5,6 @@
 #include "values/legacy.h"
 
 #define LEGACY_MAGIC "Ftrace!"
-#define ADDRESS_CACHE_BITS 13
 
 struct legacy_header {
 	char magic[8];
@@ -24,6 +23,13 @@ struct cached_address {
 	uint32_t function;
 };
 
+// Direct-mapped. It grows when it misses often, as with a program of very many functions.
+struct address_cache {
+	struct cached_address *slots;
+	unsigned bits;
+	size_t misses;
+};
+
 struct legacy {
 	struct legacy_header header;
 	unsigned word_size;
@@ -31,7 +37,7 @@ struct legacy {
 	struct legacy_values *values;
 	GHashTable *modules; // by path and build id
 	GArray *forks;       // the stacks at which tasks forked; NULL until a child is read
-	struct cached_address addresses[1 << ADDRESS_CACHE_BITS];
+	struct address_cache addresses;
 };
 
 // `text` is the whole info file.

@@ -44,6 +44,7 @@ struct error *legacy_open(struct trace *trace, const char *text, size_t size, co
 	memcpy(&legacy->header, text, sizeof(legacy->header));
 	legacy->word_size = legacy->header.word_class == 1 ? 4 : 8;
 	legacy->with_syms = with_syms;
+	address_cache_grow(&legacy->addresses);
 	legacy->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct error *err = check_header(&legacy->header);
 	if (err)
@@ -68,5 +69,6 @@ void legacy_destroy(struct legacy *legacy)
 	legacy_values_destroy(legacy->values);
 	g_hash_table_unref(legacy->modules);
 	g_clear_pointer(&legacy->forks, g_array_unref);
+	g_free(legacy->addresses.slots);
 	g_free(legacy);
 }

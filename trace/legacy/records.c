@@ -12,6 +12,8 @@
 #define ALIGNMENT 8
 #define MAX_VALUES_SIZE 4096
 #define MIN_CAPACITY 8192
+#define MIN_CACHE_BITS 13
+#define MAX_CACHE_BITS 19
 #define MAX_RESYNC_GAP (3600 * NS_PER_SECOND)
 
 char *record_file_path(const struct trace *trace, const struct task *task)
@@ -94,11 +96,21 @@ static size_t fill(struct record_reader *reader, size_t size)
 	return reader->filled;
 }
 
+void address_cache_grow(struct address_cache *cache)
+{
+	cache->misses = 0;
+	if (cache->bits >= MAX_CACHE_BITS)
+		return;
+	g_free(cache->slots);
+	cache->bits = MAX(cache->bits + 2, MIN_CACHE_BITS);
+	cache->slots = g_new0(struct cached_address, 1U << cache->bits);
+}
+
 uint32_t legacy_resolve_address(struct trace *trace, const struct trace_session *session, uint64_t time,
 				uint64_t address)
 {
 	uint64_t key = address_key(session, address), offset = 0, ignored;
-	struct cached_address *slot = address_slot(trace->legacy, key);
+	struct cached_address *slot = address_slot(&trace->legacy->addresses, key);
 	if (slot->key == key)
 		return slot->function;
 
@@ -111,6 +123,8 @@ uint32_t legacy_resolve_address(struct trace *trace, const struct trace_session 
 		function_of(trace, id)->hook_offset = offset;
 	if (is_constant && session->id < UINT16_MAX)
 		*slot = (struct cached_address){ key, id };
+	if (is_constant && ++trace->legacy->addresses.misses >> trace->legacy->addresses.bits)
+		address_cache_grow(&trace->legacy->addresses);
 	return id;
 }
 

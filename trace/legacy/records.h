@@ -54,6 +54,7 @@ void record_reader_clear(struct record_reader *reader);
 // False at the end of the task. Damage is reported once, and skipped.
 bool record_reader_next(struct record_reader *reader, struct record *record);
 
+void address_cache_grow(struct address_cache *cache);
 uint32_t legacy_resolve_address(struct trace *trace, const struct trace_session *session, uint64_t time,
 				uint64_t address);
 
@@ -62,7 +63,7 @@ static inline uint64_t address_key(const struct trace_session *session, uint64_t
 	return address | (uint64_t)(session->id + 1) << 48;
 }
 
-static inline struct cached_address *address_slot(struct legacy *legacy, uint64_t key)
+static inline struct cached_address *address_slot(const struct address_cache *cache, uint64_t key)
 {
-	return &legacy->addresses[key * 0x9e3779b97f4a7c15 >> (64 - ADDRESS_CACHE_BITS)];
+	return &cache->slots[key * 0x9e3779b97f4a7c15 >> (64 - cache->bits)];
 }

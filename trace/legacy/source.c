@@ -52,7 +52,7 @@ static void decode_plain_run(struct legacy_source *legacy, size_t limit, struct 
 
 	const uint8_t *from = reader->buffer + reader->position;
 	struct step *first = steps_reserve(out, count), *to = first;
-	struct legacy *cache = reader->trace->legacy;
+	const struct address_cache cache = reader->trace->legacy->addresses;
 	uint64_t session_key = address_key(reader->task->public.session, 0), until = reader->task->until;
 	uint64_t time = legacy->base.time;
 	uint32_t *stack = legacy->stack;
@@ -61,7 +61,7 @@ static void decode_plain_run(struct legacy_source *legacy, size_t limit, struct 
 		struct stored_record stored;
 		memcpy(&stored, from, sizeof(stored));
 		uint64_t key = stored.word >> 16 | session_key;
-		const struct cached_address *slot = address_slot(cache, key);
+		const struct cached_address *slot = address_slot(&cache, key);
 		size_t is_exit = stored.word & 1, index = depth + 1 - is_exit;
 		uint64_t surprise = ((stored.word & PLAIN_MASK) ^ PLAIN_BITS) | (slot->key ^ key) |
 				    (((stored.word >> 6) + 1 - index) & RECORD_DEPTH_MASK) |
@@ -152,7 +152,7 @@ static void add_call(struct legacy_source *legacy, const struct record *record, 
 	if (is_exit && !is_open)
 		steps_add_enter(out, record->time, record->function, EVENT_INHERITED);
 
-	if (record->payload)
+	if (record->payload && !legacy->reading->skips_values)
 		steps_add_payload(out, record->time, is_exit ? STEP_RETVAL : STEP_ARGUMENTS, record->payload,
 				  record->size);
 	steps_add(out, (struct step){ record->time, record->function, is_exit ? STEP_LEAVE : STEP_ENTER, 0 });
@@ -270,7 +270,7 @@ static bool is_fork_call(const struct trace_function *function)
 
 static void collect_forks(struct trace *trace, struct task *task, uint64_t until)
 {
-	struct reading reading = { .trace = trace, .batch_size = 1024 };
+	struct reading reading = { .trace = trace, .batch_size = 1024, .skips_values = true };
 	scoped(source) source = create_source(&reading, task);
 	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
 	struct steps steps = { 0 };

@@ -188,7 +188,7 @@ static void evict_oldest(struct chunk_cache *cache)
 const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chunk_entry *entry,
 				    uint32_t function_count)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
 	struct slot *slot = find_slot(cache, entry);
 	if (!slot)
 		slot = add_slot(cache, entry, function_count);
@@ -214,7 +214,7 @@ void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *e
 		return;
 	if (!cache->worker)
 		cache->worker = g_thread_try_new("unpack", run_worker, cache, NULL);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
 	if (cache->used < cache->budget / 2 && cache->waiting.length < MAX_WAITING) {
 		add_slot(cache, entry, function_count);
 		g_cond_broadcast(&cache->changed);
@@ -223,7 +223,7 @@ void chunk_cache_prefetch(struct chunk_cache *cache, const struct chunk_entry *e
 
 void chunk_cache_drop(struct chunk_cache *cache, const struct chunk_entry *entry)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
 	g_hash_table_remove(cache->evictions, (void *)entry->offset);
 	remove_slot(cache, find_slot(cache, entry));
 }

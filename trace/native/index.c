@@ -129,6 +129,18 @@ static bool recorder_is_running(const struct native *native)
 	return false;
 }
 
+static uint64_t find_end_time(const struct trace *trace)
+{
+	uint64_t end = MAX(info_number(&trace->info, INFO_DETACH_TIME), 0);
+	for (uint32_t id = 0; id < trace->tasks->len; id++) {
+		const struct task *task = task_of(trace, id);
+		if (task->chunks && task->public.pid == trace_session(trace, 0)->pid)
+			end = MAX(end, g_array_index(task->chunks, struct chunk_entry, task->chunks->len - 1)
+					       .last_time);
+	}
+	return end;
+}
+
 void native_refresh(struct trace *trace)
 {
 	struct native *native = trace->native;
@@ -137,6 +149,7 @@ void native_refresh(struct trace *trace)
 	if (fstat(native->fd, &status) == 0)
 		index_blocks(trace, status.st_size);
 	records_link_threads(trace);
+	native->end_time = trace_is_excerpt(trace) ? find_end_time(trace) : 0;
 }
 
 void native_erase_indexed(const struct native *native)

@@ -16,6 +16,7 @@ struct native {
 	char *path;
 	uint64_t indexed;    // the next block starts here
 	uint64_t last_block; // where the one before it did
+	uint64_t end_time;   // of an excerpt: the calls that its process left open last until then
 	bool is_running;     // the recorder may still append
 	bool has_fibers;
 	GHashTable *system_blocks; // by tid; or NULL

@@ -157,6 +157,8 @@ static void add_other_op(struct native_source *native, const struct chunk *chunk
 		return;
 
 	struct section payload = next_payload(native, chunk);
+	if (native->reading->skips_values && (op == OP_ARGUMENTS || op == OP_RETVAL))
+		return;
 	if (copied_as[op])
 		steps_add_payload(out, native->base.time, copied_as[op], payload.bytes, payload.size);
 	else if (op == OP_SUSPEND || op == OP_RESUME)
@@ -293,6 +295,9 @@ static enum source_state native_read(struct source *source, struct steps *out)
 		native->step_time = source->time;
 		if (native->is_paused || native->task->public.ends_in_exec)
 			cut_stack(native, 0, out);
+		const struct trace *trace = native->reading->trace;
+		if (source->depth > 0 && native->task->public.pid == trace_session(trace, 0)->pid)
+			source->time = MAX(source->time, trace->native->end_time);
 		return SOURCE_ENDED;
 	}
 

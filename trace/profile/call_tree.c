@@ -288,7 +288,8 @@ struct error *call_tree_collect(struct trace *trace, const struct filter_options
 				struct call_tree **ret)
 {
 	scoped(walk) walk = NULL;
-	struct error *err = walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_PROGRESS, &walk);
+	struct error *err =
+		walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_NO_VALUES | WALK_PROGRESS, &walk);
 	if (err)
 		return err;
 	g_autoptr(GHashTable) roots = g_hash_table_new(NULL, NULL);

@@ -160,7 +160,8 @@ struct error *profile_collect(struct trace *trace, const struct filter_options *
 			      struct profile **ret)
 {
 	scoped(walk) walk = NULL;
-	struct error *err = walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_PROGRESS, &walk);
+	struct error *err =
+		walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_NO_VALUES | WALK_PROGRESS, &walk);
 	if (err)
 		return err;
 	scoped(profiler) profiler = profiler_create(trace, flags);

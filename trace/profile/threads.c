@@ -75,7 +75,8 @@ struct error *thread_profile_collect(struct trace *trace, const struct filter_op
 				     struct thread_profile **ret)
 {
 	scoped(walk) walk = NULL;
-	struct error *err = walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_PROGRESS, &walk);
+	struct error *err =
+		walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_NO_VALUES | WALK_PROGRESS, &walk);
 	if (err)
 		return err;
 	struct meter meter = meter_for(trace, flags & STATS_COMPENSATE);
