@@ -200,6 +200,10 @@ void tables_add_facts(struct payload *payload, const struct options *options,
 			list_add_text(values, fact->value);
 		}
 	}
-	for (size_t i = 0; i < caveats->len; i++)
-		list_add_text(notes, caveats->pdata[i]);
+	for (size_t i = 0; i < caveats->len; i++) {
+		// A timeline has to show the times that were measured, so view lacks this option.
+		g_autoptr(GString) text = g_string_new(caveats->pdata[i]);
+		g_string_replace(text, "--compensate", "report --compensate", 1);
+		list_add_text(notes, text->str);
+	}
 }

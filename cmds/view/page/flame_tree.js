@@ -1,6 +1,9 @@
 // The flame graph's frames, made from data.tree as they are first needed. A frame has a name, a parent, a
 // depth, and for each recording its calls, time, self time and weight, which is its width.
 
+// Each level of the inverted graph can cost a step for every node, so deep recursion is cut short there.
+const MAX_CALLER_DEPTH = 128;
+
 const treeSides = isDiff ? [data.tree, data.otherTree] : [data.tree];
 
 // The nodes come depth first. Returns each one's parent, and the node that follows its descendants.
@@ -83,13 +86,14 @@ class CallerFrame extends Frame {
 		const groups = new Map();
 		this.callers.forEach((node, i) => {
 			const name = data.tree.name[node];
-			if (!node)
+			if (!node || this.depth === MAX_CALLER_DEPTH)
 				return;
 			if (!groups.has(name))
 				groups.set(name, [[], []]);
 			groups.get(name)[0].push(this.origins[i]);
 			groups.get(name)[1].push(treeLinks.parents[node]);
 		});
+		this.origins = this.callers = null;
 		return [...groups].map(([name, [origins, callers]]) => new CallerFrame(name, this, origins, callers));
 	}
 }

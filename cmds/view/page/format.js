@@ -23,7 +23,7 @@ function formatTime(ns, step = 1, magnitude = ns) {
 
 function formatChange(before, after, format) {
 	const share = before ? ` (${signed((after - before) / before, formatShare)})` : "";
-	return signed(after - before, format) + (before === after ? "" : share);
+	return before === after ? "no change" : signed(after - before, format) + share;
 }
 
 // The smallest of 1, 2, 5, 10, 20... that is at least `value`.

@@ -22,8 +22,8 @@ function comparison(rows) {
 }
 
 function functionHeading(name) {
-	const place = [data.functions.module[name], data.functions.source[name]].filter(Boolean).join(" · ");
-	return [element("h2", {}, swatch(name), names[name]), remarkLine(place)];
+	return [element("h2", {}, swatch(name), names[name]),
+		remarkLine(data.functions.source[name] || data.functions.module[name])];
 }
 
 // `marked` is the duration of the selected call, if there is one.

@@ -12,6 +12,7 @@ function prepareCanvas(canvas, width, height) {
 	const context = canvas.getContext("2d");
 	context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
 	context.clearRect(0, 0, width, height);
+	context.textRendering = "optimizeSpeed"; // no ligatures: 0x1 is not a product
 	context.textBaseline = "middle";
 	context.font = theme.font(11.5);
 	return context;

@@ -48,8 +48,8 @@ class Timeline {
 			this.miniature = renderMiniature(width, this.extent);
 		paintTimeline(context, view);
 		paintOverview(this.overview, view, this.miniature, this.extent);
-		const path = data.recording.quotedPath[0];
-		this.command.textContent = `uftrace view -d ${path} -r ${Math.floor(from)}ns~${Math.ceil(to)}ns`;
+		const directory = data.recording.path[0] === "uftrace.data" ? "" : ` -d ${data.recording.quotedPath[0]}`;
+		this.command.textContent = `uftrace view${directory} -r ${Math.floor(from)}ns~${Math.ceil(to)}ns`;
 	}
 
 	describeDetail() {

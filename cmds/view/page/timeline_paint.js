@@ -11,7 +11,7 @@ const withAlpha = (pixel, alpha) => pixel | Math.round(255 * alpha) << 24;
 const opacityOf = slice => !search.passes(slices.name[slice]) ? DIMMED : slices.merged[slice] > 1 ? 0.4 : 1;
 
 // One pixel for several slices: the colour of the one in its middle, as solid as they are dense.
-function blendSlices(first, end, from, to) {
+function blendSlices(first, end, from, to, faintest) {
 	const { matchesBefore } = tracks;
 	if (matchesBefore && matchesBefore[end] > matchesBefore[first]) {
 		const match = firstAbove(matchesBefore, matchesBefore[first], first, end) - 1;
@@ -19,7 +19,8 @@ function blendSlices(first, end, from, to) {
 	}
 	const middle = firstAbove(slices.end, (from + to) / 2, first, end - 1);
 	const density = Math.min((slices.busyBefore[end] - slices.busyBefore[first]) / (to - from), 1);
-	return withAlpha(theme.pixels[slices.name[middle]], (0.2 + 0.8 * density) * (matchesBefore ? DIMMED : 1));
+	const alpha = faintest + (1 - faintest) * density;
+	return withAlpha(theme.pixels[slices.name[middle]], alpha * (matchesBefore ? DIMMED : 1));
 }
 
 // Returns the slices that are wide enough for a caption.
@@ -28,6 +29,7 @@ function renderRow(pixels, row, from, to) {
 	const scale = pixels.length / (to - from);
 	const [first, last] = tracks.slicesOf(row);
 	const isWide = slice => (end[slice] - start[slice]) * scale >= WIDE_SLICE;
+	const faintest = first < last && tracks.placeOf(first).depth ? 0.2 : 1; // a brief thread still shows
 	const captioned = [];
 	for (let i = firstAbove(end, from - 1, first, last); i < last && start[i] <= to;) {
 		const left = clamp(Math.floor((start[i] - from) * scale), 0, pixels.length - 1);
@@ -45,7 +47,7 @@ function renderRow(pixels, row, from, to) {
 		let next = firstAbove(start, pixelEnd, i + 1, last);
 		next -= isWide(next - 1);
 		const right = Math.max(Math.floor((end[next - 1] - from) * scale), left + 1);
-		pixels.fill(blendSlices(i, next, pixelEnd - 1 / scale, pixelEnd), left, right);
+		pixels.fill(blendSlices(i, next, pixelEnd - 1 / scale, pixelEnd, faintest), left, right);
 		i = next;
 	}
 	return captioned;

@@ -152,14 +152,22 @@ def test_a_reduced_page_says_so_and_how_to_get_the_rest(view, uftrace, tmp_path)
     assert page["detail.threshold"] == [0] and 50 < len(page.slices()) < 1000
 
 
-def test_values_events_and_sleeps(view, build, recorded):
+def test_values_and_sleeps(view, build, recorded):
     source = """#include <unistd.h>
         int rest(const char *why) { return usleep(20000) + 5; }
         int main(void) { return rest("<b>") - 5; }"""
-    tab = view("-d", recorded(build(source), "-A rest@arg1/s -R rest@retval/i32 -T rest@read=page-fault"))
+    tab = view("-d", recorded(build(source), "-A rest@arg1/s -R rest@retval/i32"))
     assert tab.press("/rest", Keys.ENTER).texts("#inspector .values") == ['("<b>") = 5']
     assert tab.press(Keys.DOWN * 2).selection[0] in ("linux:schedule", "usleep")
-    assert "page-fault" in tab.press(".").selection[0]
+
+
+def test_events(view, tmp_path):
+    data = write_sample(tmp_path / "uftrace.data")
+    (data / "extern.dat").write_text("1000.000010000 first\n1000.000015000 <i>second\n")
+    tab = view()
+    tab.point("timeline", 0.5, THREAD_HEADING - 6).perform()
+    assert "first" in tab.texts("#tooltip")[0]
+    assert "<i>second" in tab.press("..").texts("#inspector .values")[0]
 
 
 def test_names_stay_text(view, tmp_path):
