@@ -109,11 +109,12 @@ $(BUILD)/examples/%: examples/%.c
 demo: all $(BUILD)/examples/words ## trace a small example
 	@examples/demo $(abspath $(PROGRAM)) $(BUILD)/examples
 
+include libprobes/rules.mk
 include packaging/rules.mk
 include tests/rules.mk
 
 clean: ## remove what was built
-	rm -rf $(BUILD) $(PROGRAM) $(LIBMCOUNT)
+	rm -rf $(BUILD) $(PROGRAM) $(LIBMCOUNT) $(LIBPROBES)
 
 distclean: clean ## and config.mk too
 	rm -f $(CONFIG)

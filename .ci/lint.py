@@ -28,6 +28,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "packaging": {"cmds", "trace", "utils"},
     "uftrace.c": {"cmds", "utils"},
     "libmcount": {"abi", "arch", "arch/runtime"},
+    "libprobes": {"include", "arch"},
     "arch": {"abi"},
     "arch/runtime": {"abi", "arch"},
     "arch/plan": BELOW_TRACE | {"arch/runtime"},

@@ -44,5 +44,8 @@ struct probe_recipe {
 	uint32_t field_count;
 	uint32_t block; // a branch's
 	uint32_t counter;
+	// The file's constants, where a string needs no check. The start counts from the no-op.
+	int32_t constants_start;
+	uint32_t constants_size;
 	struct probe_field fields[];
 };

@@ -33,6 +33,7 @@
 	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further") \
 	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")              \
 	X(LOSS_EVENT, "events or branch counts found no memory")                                         \
+	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                  \
 	X(LOSS_DAMAGE, "buffers were overwritten by the program")
 
 enum loss {
@@ -71,6 +72,7 @@ enum request_kind {
 	REQUEST_EXEC,        // `text` is a path, then the program's LD_PRELOAD; `argument` is a dirfd.
 			     // Result: 1 if it can be traced; `text` is then the LD_PRELOAD entry to add
 	REQUEST_COUNTERS,    // `argument` is ring * MAX_COUNTER_BLOCKS + block. Result: as for a plan
+	REQUEST_TRACEPOINT,  // see tracepoint.h
 	REQUEST_EXEC_FAILED, // that exec returned
 	REQUEST_PYTHON,      // see abi/python.h
 	REQUEST_COMMAND,     // from another uftrace: see record/live/command.h

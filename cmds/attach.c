@@ -38,11 +38,11 @@ struct error *command_snapshot(struct options *options)
 
 static struct error *check_changes(const struct options *options)
 {
-	static const char *const accepted[] = { "pid",      "trace",         "disable",      "filter",
-						"notrace",  "caller-filter", "depth",        "time-filter",
-						"trigger",  "patch",         "unpatch",      "match",
-						"agent",    "verbose",       "debug-domain", "logfile",
-						"opt-file", "no-pager",      "color",        NULL };
+	static const char *const accepted[] = {
+		"pid",         "trace",        "disable", "filter",   "notrace",  "caller-filter", "depth",
+		"time-filter", "trigger",      "patch",   "unpatch",  "Event",    "match",         "agent",
+		"verbose",     "debug-domain", "logfile", "opt-file", "no-pager", "color",         NULL
+	};
 	if (options->arguments[0])
 		return error_create("-p changes a recording that is running, so it has no use for '%s'",
 				    options->arguments[0]);
@@ -51,7 +51,7 @@ static struct error *check_changes(const struct options *options)
 	for (gpointer name; g_hash_table_iter_next(&iterator, &name, NULL);)
 		if (!g_strv_contains(accepted, name))
 			return error_create("--%s cannot change while recording; -p takes --trace, -F, -N, "
-					    "-C, -D, -t, -T, -P and -U",
+					    "-C, -D, -t, -T, -E, -P and -U",
 					    (char *)name);
 	return NULL;
 }

@@ -155,9 +155,9 @@ void capture_memory(void *to, uintptr_t from, size_t size)
 	copy_from(&(struct capture){ .saved = to }, to, from, size, false);
 }
 
-size_t capture_text(uint8_t *to, uintptr_t address, size_t precision, size_t room)
+size_t capture_text(uint8_t *to, uintptr_t address, bool is_mapped, size_t precision, size_t room)
 {
-	struct capture capture = { .saved = (const void *)to };
+	struct capture capture = { (const void *)to, is_mapped ? page_of(address) : 0 };
 	if (precision <= room && (!precision || is_readable(&capture, address)))
 		return copy_from(&capture, to, address, precision, true);
 	return copy_text(&capture, to, address, SIZE_MAX, room);

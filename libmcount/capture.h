@@ -14,4 +14,5 @@ size_t capture_values(const struct capture_step *steps, uint32_t count,
 void capture_memory(void *to, uintptr_t from, size_t size);
 // Copies a string of at most `precision` bytes, or describes a bad pointer. Gives the length, which "..."
 // keeps within `room`. That is at least CAPTURE_MIN_ROOM, and one byte more may be overwritten.
-size_t capture_text(uint8_t *to, uintptr_t address, size_t precision, size_t room);
+// `is_mapped` vouches for the first byte.
+size_t capture_text(uint8_t *to, uintptr_t address, bool is_mapped, size_t precision, size_t room);

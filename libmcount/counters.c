@@ -13,6 +13,7 @@ static uint64_t *find_block(const struct ring *ring, uint32_t block)
 	local.stubs.counters = thread->counters;
 	if (thread->counters[block])
 		return thread->counters[block];
+	LOCK_IN_SCOPE();
 	scoped_request request =
 		request_begin(REQUEST_COUNTERS, (uint64_t)ring->slot * MAX_COUNTER_BLOCKS + block);
 	if (request && request_send(request) && request->result)

@@ -19,14 +19,24 @@ void clone_trampoline(void);
 void syscall_trampoline(void);
 
 static const void *const hooks[HOOK_COUNT] = {
-	[HOOK_ENTER] = enter_trampoline,   [HOOK_ENTER_GENERAL] = enter_general_trampoline,
-	[HOOK_PROBE] = probe_trampoline,   [HOOK_REAL_RETURN] = real_return_trampoline,
-	[HOOK_EXECVE] = wrap_execve,       [HOOK_EXECVEAT] = wrap_execveat,
-	[HOOK_FEXECVE] = wrap_fexecve,     [HOOK_VFORK] = vfork_trampoline,
-	[HOOK_LOADER] = wrap_loader_event, [HOOK_LONGJMP] = wrap_longjmp,
-	[HOOK_LANDED] = wrap_landing,      [HOOK_THREAD_END] = wrap_thread_end,
-	[HOOK_BACKTRACE] = wrap_backtrace, [HOOK_FIND_OBJECT] = wrap_find_object,
-	[HOOK_CLONE] = clone_trampoline,   [HOOK_SYSCALL] = syscall_trampoline,
+	[HOOK_ENTER] = enter_trampoline,
+	[HOOK_ENTER_GENERAL] = enter_general_trampoline,
+	[HOOK_PROBE] = probe_trampoline,
+	[HOOK_REAL_RETURN] = real_return_trampoline,
+	[HOOK_EXECVE] = wrap_execve,
+	[HOOK_EXECVEAT] = wrap_execveat,
+	[HOOK_FEXECVE] = wrap_fexecve,
+	[HOOK_VFORK] = vfork_trampoline,
+	[HOOK_LOADER] = wrap_loader_event,
+	[HOOK_LONGJMP] = wrap_longjmp,
+	[HOOK_LANDED] = wrap_landing,
+	[HOOK_THREAD_END] = wrap_thread_end,
+	[HOOK_BACKTRACE] = wrap_backtrace,
+	[HOOK_FIND_OBJECT] = wrap_find_object,
+	[HOOK_CLONE] = clone_trampoline,
+	[HOOK_SYSCALL] = syscall_trampoline,
+	[HOOK_PROVIDER_ADDED] = wrap_provider_added,
+	[HOOK_PROVIDER_REMOVED] = wrap_provider_removed,
 };
 
 // Below the module if possible, and otherwise as far above it as can be, to leave the heap its room.

@@ -8,6 +8,7 @@
 #define NO_PRECISION SIZE_MAX
 
 struct gathering {
+	const struct probe_recipe *recipe;
 	const struct probe_registers *registers;
 	uint8_t *fields;
 	size_t precision;
@@ -18,15 +19,18 @@ static uint64_t register_or_zero(const struct probe_registers *registers, uint8_
 	return number == PROBE_NO_REGISTER ? 0 : registers->words[number];
 }
 
-// A variable of the probe's own file, or the live part of this thread's stack.
-static bool is_surely_mapped(const struct probe_field *field, const struct probe_registers *registers,
-			     uintptr_t address)
+static bool is_on_live_stack(const struct probe_registers *registers, uintptr_t address, size_t size)
 {
 	const struct thread *thread = local.thread;
 	uintptr_t stack = (uintptr_t)registers;
-	if (field->base == PROBE_SITE)
-		return field->index == PROBE_NO_REGISTER;
-	return stack > thread->home_low && address >= stack && address < thread->home_high - field->size;
+	return stack > thread->home_low && address >= stack && address < thread->home_high - size;
+}
+
+static bool is_surely_mapped(const struct probe_field *field, const struct probe_registers *registers,
+			     uintptr_t address)
+{
+	bool is_variable = field->base == PROBE_SITE && field->index == PROBE_NO_REGISTER;
+	return is_variable || is_on_live_stack(registers, address, field->size);
 }
 
 // The program itself never loads an SDT operand, so its address may be bad. Such a value stays 0.
@@ -87,9 +91,14 @@ static uint8_t *put_number(uint8_t *out, uint64_t value, unsigned size)
 static uint8_t *put_string(struct gathering *gathering, const struct probe_field *field, uintptr_t address,
 			   uint8_t *out)
 {
+	const struct probe_recipe *recipe = gathering->recipe;
+	bool is_mapped = address - gathering->registers->words[PROBE_SITE] - recipe->constants_start <
+				 recipe->constants_size ||
+			 is_on_live_stack(gathering->registers, address, 1);
 	uint16_t length;
 	uint8_t *text = out + sizeof(length);
-	length = capture_text(text, address, gathering->precision, gathering->fields + field->end - text);
+	length = capture_text(text, address, is_mapped, gathering->precision,
+			      gathering->fields + field->end - text);
 	gathering->precision = NO_PRECISION;
 	__builtin_memcpy(out, &length, sizeof(length));
 	__builtin_memset(text + length, 0, PROBE_ALIGNMENT);
@@ -124,7 +133,7 @@ void hook_probe(const struct probe_recipe *recipe, const struct probe_registers 
 		return;
 
 	struct event_buffer event;
-	struct gathering gathering = { registers, event.fields, NO_PRECISION };
+	struct gathering gathering = { recipe, registers, event.fields, NO_PRECISION };
 	uint8_t *out = event.fields;
 	for (const struct probe_field *field = recipe->fields; field < recipe->fields + recipe->field_count;
 	     field++)

@@ -57,7 +57,8 @@ struct thread {
 	struct fiber *suspended_home; // its own stack, while it is on another
 	uintptr_t home_low, home_high;
 
-	uint64_t **counters; // see counters.h
+	struct drafts *drafts; // of tracepoints
+	uint64_t **counters;   // see counters.h
 
 	struct fiber *vfork_parent; // set while a vfork child runs in this thread's place
 	uint32_t vfork_calls;

@@ -11,9 +11,10 @@ typedef long wrapper(long a, long b, long c, long d, long e, original_function o
 wrapper wrap_execve, wrap_execveat, wrap_fexecve;
 wrapper wrap_loader_event; // _dl_debug_state
 wrapper wrap_longjmp;
-wrapper wrap_landing;    // a function that runs just after frames were skipped
-wrapper wrap_thread_end; // __call_tls_dtors
-wrapper wrap_backtrace;  // _Unwind_Backtrace
+wrapper wrap_landing;                               // a function that runs just after frames were skipped
+wrapper wrap_thread_end;                            // __call_tls_dtors
+wrapper wrap_backtrace;                             // _Unwind_Backtrace
+wrapper wrap_provider_added, wrap_provider_removed; // of LTTng-UST
 
 wrapper wrap_find_object; // _dl_find_object
 

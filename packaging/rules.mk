@@ -50,7 +50,7 @@ $(MANUAL)/uftrace.1: $(MANUAL_WRITER) doc/commands.md
 	@rm -rf $(@D) && mkdir -p $(@D)
 	$(MANUAL_WRITER) doc/commands.md $(@D)
 
-$(BUILD)/uftrace.pc: packaging/uftrace.pc.in FORCE
+$(BUILD)/%.pc: packaging/%.pc.in FORCE
 	@rm -f $@
 	sed 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' $< >$@
 
@@ -60,7 +60,7 @@ install: all manual ## install under PREFIX (/usr/local); DESTDIR stages it
 uninstall: manual ## remove what install put there
 	@$(MAKE) uninstall-files
 
-install-files: $(BUILD)/uftrace.pc
+install-files: $(INSTALL_PKGCONFIGDIR)
 	$(call for_each_folder,install_folder)
 
 uninstall-files:

@@ -10,6 +10,7 @@
 #define PAYLOAD_BYTES_PER_EVENT 8
 #define MAX_OP (UINT16_MAX - CHUNK_SPARE)
 #define MAX_LEB_SIZE 10
+#define EVENT_RUN_WORDS 256
 
 struct suspended_fiber {
 	uint32_t sequence; // of the chunk with its OP_SUSPEND
@@ -235,7 +236,7 @@ size_t packer_add_words(struct packer *packer, const uint64_t *words, size_t cou
 	return added;
 }
 
-static void add_op(struct packer *packer, uint64_t time, uint16_t op)
+static inline void add_op(struct packer *packer, uint64_t time, uint16_t op)
 {
 	uint64_t *last_time = &packer->history->last_time;
 	time = MAX(time, *last_time);
@@ -300,6 +301,33 @@ void packer_add_count(struct packer *packer, struct chunk_history *history, cons
 	if (packer->history != history)
 		packer_switch(packer, history);
 	packer_add_payload(packer, 0, OP_COUNT, count, sizeof(*count));
+}
+
+// The payloads' column is grown once for the run, and each is copied in whole words.
+size_t packer_add_events(struct packer *packer, const uint64_t *words, size_t count,
+			 const struct clock_line *line)
+{
+	make_room(packer, clock_time(line, words[0]));
+	if (!clock_line_is_short(line))
+		return 0;
+	const uint64_t *next = words, *end = words + MIN(count, EVENT_RUN_WORDS);
+	guint start = packer->payloads->len;
+	uint8_t *out =
+		g_byte_array_set_size(packer->payloads, start + (end - next) * sizeof(*words))->data + start;
+	while (end - next > 2 && (next[0] & EVENT_CODE_MASK) == OP_EVENT &&
+	       packer->count < packer->max_count) {
+		uint64_t size = __atomic_load_n(&next[1], __ATOMIC_RELAXED);
+		if (size > (end - next - 2) * sizeof(*words))
+			break;
+		add_op(packer, clock_time_from(line->from, line->slope, next[0]), OP_EVENT);
+		out += put_leb(out, size);
+		next += 2;
+		for (size_t done = 0; done < size; done += sizeof(*words))
+			memcpy(out + done, next++, sizeof(*words));
+		out += size;
+	}
+	g_byte_array_set_size(packer->payloads, out - packer->payloads->data);
+	return next - words;
 }
 
 void packer_suspend(struct packer *packer, uint64_t time, uint32_t fiber)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "record/events/tracepoints.h"
 #include "record/live/mappings.h"
 #include "record/process.h"
 #include "record/program.h"
@@ -235,6 +236,8 @@ static void answer(struct requests *requests, struct request *request)
 	else if (request->kind == REQUEST_PYTHON && image)
 		request->result = python_answer(requests->python, request,
 						&(struct process_files){ image->scope, image->bases });
+	else if (request->kind == REQUEST_TRACEPOINT && image)
+		request->result = tracepoint_answer(requests->planner, image->bases, request);
 	else if (request->kind == REQUEST_COUNTERS)
 		plan.offset = branches_find_counters(planner_events(requests->planner)->branches,
 						     request->argument, &plan.size);

@@ -32,6 +32,7 @@ struct error *snapshots_take(struct snapshots *snapshots, const char *reason, ch
 	struct error *err = writer_create(path, 0, &info, &writer);
 	if (err)
 		return err;
+	branches_store(planner_events(snapshots->planner)->branches, snapshots->store);
 	store_copy_ring(snapshots->store, writer);
 	const char *problem = writer_totals(writer).stop_reason;
 	if (problem)

@@ -235,6 +235,18 @@ void stream_add_counts(struct stream *stream, struct packer *packer, const uint6
 	}
 }
 
+// The quick way for what needs no judging. Gives the number of words that it took.
+static size_t add_run(struct stream *stream, const uint64_t *words, size_t count,
+		      const struct clock_line *line)
+{
+	if (!stream->task || stream->task->pruner)
+		return 0;
+	if (is_plain_call(*words))
+		return packer_add_words(stream->packer, words, count, line);
+	return (*words & EVENT_CODE_MASK) == OP_EVENT ? packer_add_events(stream->packer, words, count, line)
+						      : 0;
+}
+
 bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *words, size_t count,
 		const struct clock_line *line)
 {
@@ -244,9 +256,7 @@ bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *wo
 	if (stream->settings->throttle)
 		throttle_observe(stream->settings->throttle, words, count, line);
 	for (const uint64_t *end = words + count; words < end;) {
-		size_t taken = stream->task && !stream->task->pruner && is_plain_call(*words)
-				       ? packer_add_words(packer, words, end - words, line)
-				       : 0;
+		size_t taken = add_run(stream, words, end - words, line);
 		if (taken) {
 			words += taken;
 			continue;

@@ -289,3 +289,15 @@ struct elf_range elf_file_find_export(struct elf_file *file, const char *name, b
 		*defined = search.defined;
 	return search.function;
 }
+
+uint64_t elf_file_pointer_at(const struct elf_file *file, uint64_t address)
+{
+	Elf64_Rela relocation;
+	for (size_t i = 0; elf_range_element(file->dynamic.relocations, i, &relocation, sizeof(relocation));
+	     i++)
+		if (relocation.r_offset == address)
+			return relocation.r_addend;
+	uint64_t pointer = 0;
+	elf_range_element(elf_file_bytes_at(file, address), 0, &pointer, sizeof(pointer));
+	return pointer;
+}

@@ -61,6 +61,8 @@ struct elf_range elf_file_section(const struct elf_file *file, const char *name)
 const struct elf_import *elf_file_imports(struct elf_file *file, size_t *count); // in slot order
 // The addresses that RELATIVE, IRELATIVE and RELR relocations store.
 const uint64_t *elf_file_relocated_pointers(struct elf_file *file, size_t *count);
+// What the file stores at `address`, if that points into the file itself. It searches every relocation.
+uint64_t elf_file_pointer_at(const struct elf_file *file, uint64_t address);
 // The default version of an exported plain function (no ifunc), by the hash table; else size 0.
 // `defined` (may be NULL) says whether the file exports the name at all, as any kind of symbol.
 struct elf_range elf_file_find_export(struct elf_file *file, const char *name, bool *defined);

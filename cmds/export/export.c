@@ -23,6 +23,7 @@ static const struct exporter {
 	[EXPORT_GRAPHVIZ] = { .from_tree = export_graphviz },
 	[EXPORT_MERMAID] = { .from_tree = export_mermaid },
 	[EXPORT_CSV] = { .from_events = export_csv, .walk_flags = WALK_ANY_TASK_ORDER },
+	[EXPORT_CTF] = { .from_events = export_ctf, .walk_flags = WALK_ANY_TASK_ORDER, .is_directory = true },
 	[EXPORT_UFTRACE] = { .from_events = export_uftrace, .is_directory = true },
 };
 

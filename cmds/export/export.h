@@ -16,6 +16,7 @@
 	X(EXPORT_GRAPHVIZ, "graphviz")       \
 	X(EXPORT_MERMAID, "mermaid")         \
 	X(EXPORT_CSV, "csv")                 \
+	X(EXPORT_CTF, "ctf")                 \
 	X(EXPORT_UFTRACE, "uftrace")
 
 enum export_format {
@@ -38,6 +39,7 @@ struct export
 struct error *export_chrome(struct export *export, struct walk *walk);
 struct error *export_perfetto(struct export *export, struct walk *walk);
 struct error *export_csv(struct export *export, struct walk *walk);
+struct error *export_ctf(struct export *export, struct walk *walk);
 struct error *export_uftrace(struct export *export, struct walk *walk);
 
 // Formats that show the call tree. It has one root, which stands for the program.

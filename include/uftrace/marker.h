@@ -42,6 +42,11 @@ int uftrace_check_format_(const char *format, ...) __attribute__((__format__(__p
 #define UFTRACE_CALLEE_                                                                    \
 	".byte 0xf3, 0x0f, 0x1e, 0xfa\n" UFTRACE_NOP_ ".byte 0x48, 0x8b, 0x3d\n.long 994b - . - 4\n" \
 	".byte 0x48, 0x85, 0xff, 0x74, 0x02, 0xff, 0x27, 0xc3\n"
+/* endbr64; mov function@GOTPCREL(%rip), %rax; test %rax, %rax; jz 1f; jmp *%rax; 1: ret */
+#define UFTRACE_CALL_IF_LINKED_(function)                                                 \
+	".byte 0xf3, 0x0f, 0x1e, 0xfa\n"                                                  \
+	"mov {" function "@GOTPCREL(%%rip), %%rax|rax, [rip + " function "@GOTPCREL]}\n" \
+	".byte 0x48, 0x85, 0xc0, 0x74, 0x02, 0xff, 0xe0, 0xc3\n"
 #define UFTRACE_CLEAR_ "xor %k0, %k0\n"
 #define UFTRACE_SET_AND_RETURN_ "inc %k0\njmp 996b\n"
 #else
@@ -49,6 +54,9 @@ int uftrace_check_format_(const char *format, ...) __attribute__((__format__(__p
 #define UFTRACE_CALLEE_                                                                         \
 	"hint 34\n" UFTRACE_NOP_ "adrp x0, 994b\nldr x0, [x0, :lo12:994b]\ncbz x0, 997f\nldr x16, [x0]\n" \
 	"br x16\n997: ret\n"
+#define UFTRACE_CALL_IF_LINKED_(function)                                                  \
+	"hint 34\nadrp x16, :got:" function "\nldr x16, [x16, :got_lo12:" function "]\n" \
+	"cbz x16, 997f\nbr x16\n997: ret\n"
 #define UFTRACE_CLEAR_ "mov %w0, 0\n"
 #define UFTRACE_SET_AND_RETURN_ "mov %w0, 1\nb 996b\n"
 #endif
@@ -74,7 +82,16 @@ int uftrace_check_format_(const char *format, ...) __attribute__((__format__(__p
 	".weak _.stapsdt.base\n.hidden _.stapsdt.base\n_.stapsdt.base: .byte 0\n"                 \
 	".size _.stapsdt.base, 1\n.popsection\n.endif\n"
 
+/* Once for each program or library: lets libuftrace-probes, if it is there, see to the new markers. */
+#define UFTRACE_ANNOUNCE_                                                                          \
+	".ifndef .Luftrace_announce\n.weak uftrace_markers_loaded_\n"                              \
+	".pushsection .text.uftrace, \"axG\", %%progbits, uftrace_announce_, comdat\n.balign 4\n"  \
+	".Luftrace_announce: " UFTRACE_CALL_IF_LINKED_("uftrace_markers_loaded_") ".popsection\n"  \
+	".pushsection .init_array.00101, \"awG\", %%init_array, uftrace_announce_, comdat\n"       \
+	".balign 8\n.quad .Luftrace_announce\n.popsection\n.endif\n"
+
 #define UFTRACE_GATE_NOTE_(target, names) \
+	UFTRACE_ANNOUNCE_                 \
 	UFTRACE_VARIABLE_("1")            \
 	UFTRACE_SITE_NOTE_(UFTRACE_NOTE_GATE, ".long " target " - .\n.long 994b - .\n" names)
 

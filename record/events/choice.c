@@ -11,6 +11,7 @@ struct item {
 	struct pattern *provider, *name; // NULL matches anything
 	struct pattern *whole;           // in place of those two
 	GArray *specs;
+	bool is_negated;
 	bool has_matched;
 };
 
@@ -40,7 +41,7 @@ static struct error *parse_specs(const char *text, GArray *specs)
 	struct error *err = value_specs_parse(text, specs);
 	for (guint i = 0; !err && i < specs->len; i++) {
 		const struct value_spec *spec = &g_array_index(specs, struct value_spec, i);
-		if (spec->role != ROLE_ARGUMENT || spec->place.kind != PLACE_DEFAULT ||
+		if (spec->role == ROLE_RETVAL || spec->place.kind != PLACE_DEFAULT ||
 		    !strchr("diuxocfps", spec->format))
 			err = error_create(
 				"a probe's argument is argN/FORMAT, with one of d i u x o c f p s");
@@ -60,7 +61,8 @@ static struct error *add_item(struct event_choice *choice, const char *text, enu
 	if (event_item_is_for_kernel(text))
 		return NULL;
 	struct item *item = g_new0(struct item, 1);
-	item->text = g_strstrip(g_strndup(text, suffix - text));
+	item->is_negated = *text == '!';
+	item->text = g_strstrip(g_strndup(text + item->is_negated, suffix - text - item->is_negated));
 	item->specs = value_specs_create();
 	g_ptr_array_add(choice->items, item);
 
@@ -76,20 +78,25 @@ static struct error *add_item(struct event_choice *choice, const char *text, enu
 	return *suffix ? error_wrap(parse_specs(suffix, item->specs), "-E %s", text) : NULL;
 }
 
-struct error *event_choice_create(const GPtrArray *items, enum pattern_syntax syntax,
-				  struct event_choice **ret)
+struct event_choice *event_choice_create(void)
 {
-	scoped(event_choice) choice = g_new(struct event_choice, 1);
+	struct event_choice *choice = g_new(struct event_choice, 1);
 	*choice =
 		(struct event_choice){ .items = g_ptr_array_new_with_free_func(item_destroy),
 				       .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
-	for (guint i = 0; items && i < items->len; i++) {
-		struct error *err = add_item(choice, items->pdata[i], syntax);
-		if (err)
-			return err;
-	}
-	*ret = g_steal_pointer(&choice);
-	return NULL;
+	return choice;
+}
+
+struct error *event_choice_add(struct event_choice *choice, const GPtrArray *items,
+			       enum pattern_syntax syntax)
+{
+	guint count = choice->items->len;
+	struct error *err = NULL;
+	for (guint i = 0; !err && items && i < items->len; i++)
+		err = add_item(choice, items->pdata[i], syntax);
+	if (err)
+		g_ptr_array_set_size(choice->items, (int)count);
+	return err;
 }
 
 void event_choice_destroy(struct event_choice *choice)
@@ -125,7 +132,8 @@ bool event_choice_matches(struct event_choice *choice, const char *provider, con
 		struct item *item = choice->items->pdata[i];
 		if (!item_matches(item, provider, name, whole))
 			continue;
-		matches = item->has_matched = true;
+		item->has_matched = true;
+		matches = !item->is_negated;
 		if (specs)
 			g_array_append_vals(specs, item->specs->data, item->specs->len);
 	}

@@ -25,19 +25,27 @@ static void add_line(struct listing *listing, const char *kind, const char *prov
 	}
 }
 
-// Each tracepoint that the file defines leaves its provider and its name in this section.
+// The section holds a struct lttng_ust_tracepoint for each that the file defines, with zeros between them.
 static void list_tracepoints(struct listing *listing, const struct elf_file *file)
 {
-	struct elf_range section = elf_file_section(file, "lttng_ust_tracepoints_strings");
-	g_autofree char *text = g_strndup("", section.size);
-	if (section.size)
-		memcpy(text, section.bytes, section.size);
-	const char *provider = NULL;
-	for (const char *word = text; word < text + section.size; word += strlen(word) + 1) {
-		if (*word && provider)
-			add_line(listing, "LTTng event", provider, word, g_strdup(""));
-		if (*word)
-			provider = provider ? NULL : word;
+	struct elf_range section = elf_file_section(file, "lttng_ust_tracepoints");
+	struct {
+		uint32_t size;
+		uint64_t provider, name;
+	} tracepoint;
+	for (uint64_t at = 0; at + sizeof(tracepoint) <= section.size;
+	     at += MAX(tracepoint.size, sizeof(uint64_t))) {
+		memcpy(&tracepoint, section.bytes + at, sizeof(tracepoint));
+		if (!tracepoint.size)
+			continue;
+		uint64_t address = section.address + at;
+		const char *provider = event_string_at(
+			file,
+			elf_file_pointer_at(file, address + offsetof(__typeof__(tracepoint), provider)));
+		const char *name = event_string_at(
+			file, elf_file_pointer_at(file, address + offsetof(__typeof__(tracepoint), name)));
+		if (provider && name)
+			add_line(listing, "LTTng event", provider, name, g_strdup(""));
 	}
 }
 
@@ -82,9 +90,9 @@ struct error *events_list(const struct job *job, struct output *out)
 	g_autofree char *path = g_file_test(job->program[0], G_FILE_TEST_IS_REGULAR)
 					? g_canonicalize_filename(job->program[0], NULL)
 					: NULL;
-	scoped(event_choice) choice = NULL;
+	scoped(event_choice) choice = event_choice_create();
 	scoped(elf_file) file = NULL;
-	struct error *err = event_choice_create(job->options->events, job->filter.syntax, &choice);
+	struct error *err = event_choice_add(choice, job->options->events, job->filter.syntax);
 	if (err || (!path && (err = program_find(job->program[0], &path))) ||
 	    (err = elf_file_open(path, path, &file)))
 		return err;

@@ -1,7 +1,5 @@
 #include "record/events/probes.h"
 
-#include <inttypes.h>
-
 #include "plan/probes.h"
 #include "record/events/recipe.h"
 #include "utils/log.h"
@@ -103,6 +101,10 @@ static bool place_event(struct placing *placing)
 
 	struct event_type type = { site->provider, site->name, site->kind == SITE_MARKER ? site->text : "",
 				   recipe.fields, recipe.field_count };
+	struct elf_range constants = elf_file_section(placing->module->file, ".rodata");
+	recipe.steps->constants_start =
+		(int32_t)(constants.address - placing->module->facts->low - site->offset);
+	recipe.steps->constants_size = constants.size;
 	recipe.steps->event = event_registry_add(placing->policy->registry, &type);
 	return place(placing, (struct probe){ .kind = PROBE_RECORDS }, recipe.steps);
 }
@@ -144,6 +146,19 @@ static void add_semaphore(GArray *semaphores, uint32_t offset)
 	g_array_append_val(semaphores, offset);
 }
 
+static void check_lttng(const struct event_policy *policy, const struct module *module)
+{
+	if (event_choice_is_empty(policy->choice) || !module_is_named(module, TRACEPOINT_LIBRARY))
+		return;
+	if (!module_is_named(module, TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_VERSION))
+		log_note("the tracepoints of %s are not recorded: only the ABI of LTTng-UST 2.13 (%s) is "
+			 "known",
+			 module->facts->path, TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_VERSION);
+	else if (policy->comes_late)
+		log_note("LTTng-UST tracepoints are chosen as they are loaded; to record those that are "
+			 "loaded already, start the program with `uftrace record -E`");
+}
+
 // SDT probes go first, since their detours may take in other no-ops. Those have to be placed in any case.
 GArray *probes_place(const struct event_policy *policy, const struct module *module, struct layout *layout)
 {
@@ -163,7 +178,16 @@ GArray *probes_place(const struct event_policy *policy, const struct module *mod
 			place_gate(&placing);
 	}
 	place_branches(&placing);
+	check_lttng(policy, module);
 	return semaphores;
+}
+
+void probes_place_idle(const struct event_policy *policy, const struct module *module, struct layout *layout)
+{
+	scoped(event_choice) nothing = event_choice_create();
+	struct event_policy idle = *policy;
+	idle.choice = nothing;
+	g_array_unref(probes_place(&idle, module, layout));
 }
 
 // A semaphore counts the tracers that want its probe, in 16 bits.

@@ -11,6 +11,7 @@ struct event_policy {
 	struct event_choice *choice;
 	struct event_registry *registry;
 	struct branches *branches;
+	bool comes_late; // the program was running already when the choice was made
 };
 
 // Whether placing them takes the module's symbols and a survey of all its code.
@@ -19,4 +20,6 @@ bool probes_need_survey(const struct event_policy *policy, const struct module *
 void probes_reveal_jumps(const struct module *module);
 // After the entries. Gives the offsets (uint32_t) of the semaphores to raise.
 GArray *probes_place(const struct event_policy *policy, const struct module *module, struct layout *layout);
+// While tracing is off, no event is wanted, but branches are still counted.
+void probes_place_idle(const struct event_policy *policy, const struct module *module, struct layout *layout);
 void probes_raise_semaphores(const GArray *semaphores, struct patch *patch);

@@ -33,11 +33,15 @@ static bool leave_out(struct recipe *recipe, char *problem)
 	return false;
 }
 
+static char *too_many_values(void)
+{
+	return g_strdup_printf("an event holds at most %d values", PROBE_MAX_FIELDS);
+}
+
 static bool add_step(struct recipe *recipe, struct probe_field step)
 {
 	if (recipe->steps->field_count == PROBE_MAX_FIELDS)
-		return leave_out(recipe,
-				 g_strdup_printf("an event holds at most %d values", PROBE_MAX_FIELDS));
+		return leave_out(recipe, too_many_values());
 	recipe->steps->fields[recipe->steps->field_count++] = step;
 	return true;
 }
@@ -328,5 +332,39 @@ void recipe_from_operands(struct recipe *recipe, const char *operands, const GAr
 			leave_out(recipe,
 				  g_strdup_printf("%s is at %s, which cannot be read", name, operand));
 	}
+	share_out_room(recipe->steps);
+}
+
+static struct event_field field_of_tracepoint(const struct tracepoint_field *field)
+{
+	if (field->shape == TRACEPOINT_TEXT)
+		return text_field;
+	return (struct event_field){ .kind = !field->base        ? EVENT_FIELD_FLOAT
+					     : field->base == 16 ? EVENT_FIELD_HEX
+					     : field->is_signed  ? EVENT_FIELD_SIGNED
+								 : EVENT_FIELD_UNSIGNED,
+				     .size = field->size,
+				     .flags = (field->is_reversed ? EVENT_FIELD_BIG_ENDIAN : 0) |
+					      (field->shape == TRACEPOINT_NUMBERS ? EVENT_FIELD_SEQUENCE
+										  : 0) };
+}
+
+void recipe_from_tracepoint(struct recipe *recipe, const struct tracepoint_query *query,
+			    const char *const *names)
+{
+	recipe_start(recipe);
+	for (uint32_t i = 0; !recipe->problem && i < MIN(query->field_count, PROBE_MAX_FIELDS); i++) {
+		struct event_field field = field_of_tracepoint(&query->fields[i]);
+		struct probe_field step = { .use = field.flags & EVENT_FIELD_SEQUENCE ? PROBE_STRING
+										      : PROBE_NUMBER,
+					    .size = field.size };
+		field.alignment = PROBE_ALIGNMENT;
+		if (event_field_is_valid(&field))
+			add_field(recipe, names[i], field, step);
+		else
+			leave_out(recipe, g_strdup_printf("the type of %s is not supported", names[i]));
+	}
+	if (query->field_count > PROBE_MAX_FIELDS)
+		leave_out(recipe, too_many_values());
 	share_out_room(recipe->steps);
 }

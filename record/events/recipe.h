@@ -2,7 +2,7 @@
 // operands.
 #pragma once
 
-#include "abi/probe.h"
+#include "abi/tracepoint.h"
 #include "trace/event_type.h"
 
 struct recipe {
@@ -22,3 +22,7 @@ typedef bool symbol_finder(void *context, const char *symbol, int64_t *distance)
 // `specs` (struct value_spec) override how arguments are shown.
 void recipe_from_operands(struct recipe *recipe, const char *operands, const GArray *specs,
 			  symbol_finder *find, void *context);
+
+// `names` has one for each field.
+void recipe_from_tracepoint(struct recipe *recipe, const struct tracepoint_query *query,
+			    const char *const *names);

@@ -76,7 +76,7 @@ static uint32_t offset_in(const struct elf_file *file, uint64_t address, uint32_
 #define ADDRESS_OF(note, fields, member) \
 	((note)->contents.address + offsetof(__typeof__(fields), member) + (fields).member)
 
-static const char *string_at(const struct elf_file *file, uint64_t address)
+const char *event_string_at(const struct elf_file *file, uint64_t address)
 {
 	struct elf_range range = elf_file_bytes_at(file, address);
 	return take_string(&range);
@@ -107,11 +107,11 @@ static bool read_marker(const struct note *note, struct event_site *site)
 	struct uftrace_call_note call;
 	if (!take(&rest, &call, sizeof(call)))
 		return false;
-	const char *format = string_at(note->file, ADDRESS_OF(note, call, format));
+	const char *format = event_string_at(note->file, ADDRESS_OF(note, call, format));
 	*site = (struct event_site){ .kind = SITE_MARKER,
 				     .offset = offset_in(note->file, ADDRESS_OF(note, call, site), PF_X),
 				     .text = format && *format ? format + 1 : NULL,
-				     .file = string_at(note->file, ADDRESS_OF(note, call, file)),
+				     .file = event_string_at(note->file, ADDRESS_OF(note, call, file)),
 				     .line = call.line };
 	return site->text && site->file && take_names(&rest, site);
 }
@@ -124,9 +124,9 @@ static bool read_branch(const struct note *note, struct event_site *site)
 		return false;
 	*site = (struct event_site){ .kind = SITE_BRANCH,
 				     .offset = offset_in(note->file, ADDRESS_OF(note, branch, site), PF_X),
-				     .name = string_at(note->file, ADDRESS_OF(note, branch, function)),
-				     .text = string_at(note->file, ADDRESS_OF(note, branch, unit)),
-				     .file = string_at(note->file, ADDRESS_OF(note, branch, file)),
+				     .name = event_string_at(note->file, ADDRESS_OF(note, branch, function)),
+				     .text = event_string_at(note->file, ADDRESS_OF(note, branch, unit)),
+				     .file = event_string_at(note->file, ADDRESS_OF(note, branch, file)),
 				     .line = branch.line,
 				     .number = branch.number,
 				     .branch_kind = branch.kind };

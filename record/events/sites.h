@@ -27,3 +27,5 @@ struct event_site {
 
 // Of struct event_site. Those that the linker dropped, or that make no sense, are left out.
 GArray *event_sites_read(const struct elf_file *file);
+// NULL unless the file holds a whole string there.
+const char *event_string_at(const struct elf_file *file, uint64_t address);

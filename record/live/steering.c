@@ -64,8 +64,8 @@ static struct error *check_items(const struct recorder *recorder, const struct f
 static struct error *change(struct recorder *recorder, const struct live_command *command)
 {
 	const struct filter_options *filter = &command->filter;
-	bool replans =
-		filter->filters || filter->callers || filter->triggers || filter->depth || command->patches;
+	bool replans = filter->filters || filter->callers || filter->triggers || filter->depth ||
+		       command->patches || command->events;
 	struct error *err = check_items(recorder, filter);
 	if (err)
 		return err;
@@ -74,7 +74,7 @@ static struct error *change(struct recorder *recorder, const struct live_command
 
 	// What has happened so far is judged as it was.
 	drain_all(recorder->drain);
-	if (replans && (err = planner_change(recorder->planner, filter, command->patches)))
+	if (replans && (err = planner_change(recorder->planner, filter, command->patches, command->events)))
 		return err;
 	if (filter->has_threshold)
 		recorder->pruning.threshold = filter->threshold;

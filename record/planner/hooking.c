@@ -374,7 +374,7 @@ struct patch *hooking_patch(const struct hooking *hooking, const uint8_t *import
 	return patch;
 }
 
-struct patch *hooking_idle_patch(const struct hooking *hooking)
+struct patch *hooking_idle_patch(const struct hooking *hooking, const struct policy *policy)
 {
 	scoped(layout) layout = layout_create(hooking->module->survey);
 	g_autoptr(GHashTable) sees_real_return = g_hash_table_new(NULL, NULL);
@@ -386,5 +386,6 @@ struct patch *hooking_idle_patch(const struct hooking *hooking)
 	place_entries(&idle, entries);
 	// Calls that began before still have their thunks.
 	keep_return_addresses_real(&idle, hooking->patched);
+	probes_place_idle(&policy->events, hooking->module, layout);
 	return hooking_patch(&idle, NULL);
 }

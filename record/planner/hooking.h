@@ -51,7 +51,7 @@ enum import_mode hooking_import_mode(const struct hooking *definer, const char *
 // `import_modes` has one entry for each function.
 struct patch *hooking_patch(const struct hooking *hooking, const uint8_t *import_modes);
 // With only what must be there while tracing is off.
-struct patch *hooking_idle_patch(const struct hooking *hooking);
+struct patch *hooking_idle_patch(const struct hooking *hooking, const struct policy *policy);
 // What is shown as a filter sees it. The caller frees `*name`.
 struct function_facts hooking_facts(const struct policy *policy, const struct module *module, size_t index,
 				    char **name);

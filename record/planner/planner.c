@@ -45,14 +45,14 @@ static struct error *create_policy(const struct job *job, struct elf_file *progr
 {
 	*policy = (struct policy){ .job = job,
 				   .choices = choices_create(job->demangle),
+				   .events = { .choice = event_choice_create(), .comes_late = job->pid },
 				   .next_function = SITES_PER_PAGE };
 	choices_add(policy->choices, job->options->patches, job->filter.syntax);
 	policy->patches_executables =
 		!job->traces_python && !job->options->force && !job->options->nest_libcall &&
 		!choices_patch_anything(policy->choices) && !file_is_instrumented(program);
 	struct error *err = rules_create(&job->filter, job->demangle, &policy->rules);
-	if (err ||
-	    (err = event_choice_create(job->options->events, job->filter.syntax, &policy->events.choice)))
+	if (err || (err = event_choice_add(policy->events.choice, job->options->events, job->filter.syntax)))
 		return err;
 	if (job->traces_python)
 		rules_expect_matches(policy->rules);
@@ -237,10 +237,14 @@ void planner_set_idle(struct planner *planner, bool is_idle)
 }
 
 struct error *planner_change(struct planner *planner, const struct filter_options *filter,
-			     const GPtrArray *patches)
+			     const GPtrArray *patches, const GPtrArray *events)
 {
 	struct policy *policy = &planner->policy;
-	struct error *err = rules_add(policy->rules, filter);
+	struct error *err = event_choice_add(policy->events.choice, events, filter->syntax);
+	if (err)
+		return err;
+	policy->events.comes_late = events;
+	err = rules_add(policy->rules, filter);
 	if (filter->depth)
 		rules_set_depth(policy->rules, filter->depth);
 	choices_add(policy->choices, patches, filter->syntax);
@@ -335,7 +339,7 @@ static GBytes *choose_import_modes(struct planner *planner, const struct hooking
 static struct published_plan plan_idle(struct planner *planner, struct entry *entry)
 {
 	if (!entry->idle.offset) {
-		scoped(patch) patch = hooking_idle_patch(entry->hooking);
+		scoped(patch) patch = hooking_idle_patch(entry->hooking, &planner->policy);
 		module_store(entry->hooking->module, planner->store);
 		entry->idle = plan_publish(planner->segment, entry->hooking, patch, NULL);
 	}

@@ -31,7 +31,7 @@ const struct event_policy *planner_events(const struct planner *planner);
 // These two change the plans that are made from now on. Only the filter's items and depth are used.
 void planner_set_idle(struct planner *planner, bool is_idle);
 struct error *planner_change(struct planner *planner, const struct filter_options *filter,
-			     const GPtrArray *patches);
+			     const GPtrArray *patches, const GPtrArray *events);
 
 // For struct throttle.
 bool planner_can_throttle(void *planner, uint32_t function);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/tracepoint.h"
 #include "plan/machine.h"
 
 #define LIBC "libc.so."
@@ -28,6 +29,10 @@ static const struct {
 	{ "dlsym", LIBC, HOOK_ENTER, NULL },
 	{ "dlvsym", LIBC, HOOK_ENTER, NULL },
 	{ "dl_iterate_phdr", LIBC, HOOK_ENTER, NULL },
+	{ "lttng_ust_probe_register", TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_VERSION, HOOK_PROVIDER_ADDED,
+	  NULL },
+	{ "lttng_ust_probe_unregister", TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_VERSION, HOOK_PROVIDER_REMOVED,
+	  NULL },
 	{ "__cxa_begin_catch", NULL, HOOK_LANDED, NULL },
 	{ "_Unwind_Backtrace", NULL, HOOK_BACKTRACE, "_Unwind_GetIP" },
 };
@@ -71,6 +76,9 @@ bool runtime_saves_context(const char *name)
 
 bool runtime_is_start_code(const char *name)
 {
+	// What LTTng-UST's macros add to a program.
+	if (name[0] == 'l' && g_str_has_prefix(name, "lttng_ust__"))
+		return true;
 	return strchr("_cdfr", name[0]) &&
 	       IS_ONE_OF(name, "_start", "_init", "_fini", "__libc_csu_init", "__libc_csu_fini",
 			 "frame_dummy", "call_weak_fn", "register_tm_clones", "deregister_tm_clones",

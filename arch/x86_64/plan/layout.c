@@ -293,41 +293,7 @@ bool layout_add_real_return(struct layout *layout, const struct routine *routine
 	return is_certain;
 }
 
-// Sends each jump between the detour's instructions to their copies.
-static bool redirect_jumps_into(struct attempt *attempt, const struct routine *routine,
-				const struct detour *detour)
-{
-	FOR_EACH_JUMP_TO(jump, attempt->layout->survey, detour->start + 1, detour->end)
-	{
-		if (!redirect_branch(attempt, jump->source, REWRITE_TO_COPY))
-			return false;
-	}
-	struct instruction instruction;
-	for (uint32_t at = routine->offset;
-	     at < routine->offset + routine->size && routine_decode(routine, at, &instruction);
-	     at += instruction.size) {
-		uint32_t target = instruction_target(&instruction, at);
-		if (instruction.relative_size && target > detour->start && target < detour->end &&
-		    !redirect_branch(attempt, at, REWRITE_TO_COPY))
-			return false;
-	}
-	return true;
-}
-
-static bool detour_from(struct layout *layout, const struct routine *routine, uint32_t start, unsigned size)
-{
-	struct detour detour = { .start = start, .is_branch_target = true };
-	if (cover(layout, routine, start, start + size, &detour.end) != ENTRY_PATCHED)
-		return false;
-	struct attempt attempt = { .layout = layout, .first_detour = layout->detours->len };
-	layout_add_detour(layout, detour);
-	bool succeeded = redirect_jumps_into(&attempt, routine, &detour);
-	uint32_t island = succeeded && size < JUMP_SIZE ? find_island(layout, routine, start) : 0;
-	g_array_index(layout->detours, struct detour, attempt.first_detour).island = island;
-	return attempt_finish(&attempt, succeeded && (island || size == JUMP_SIZE));
-}
-
-// Where the only way to the no-op is through a detour, that can take it along.
+// Where the only way to an instruction is through a detour, that can take it along.
 static bool extend_detour(struct layout *layout, uint32_t offset, uint32_t end)
 {
 	const struct survey *survey = layout->survey;
@@ -347,6 +313,49 @@ static bool extend_detour(struct layout *layout, uint32_t offset, uint32_t end)
 		}
 	}
 	return false;
+}
+
+static bool redirect_to_copy(struct attempt *attempt, uint32_t source)
+{
+	struct instruction instruction;
+	if (!bitmap_get(&attempt->layout->claimed, source) &&
+	    survey_decode(attempt->layout->survey, source, &instruction) && instruction.flow != FLOW_COUNTED)
+		extend_detour(attempt->layout, source, source + instruction.size);
+	return redirect_branch(attempt, source, REWRITE_TO_COPY);
+}
+
+// Sends each jump between the detour's instructions to their copies.
+static bool redirect_jumps_into(struct attempt *attempt, const struct routine *routine,
+				const struct detour *detour)
+{
+	FOR_EACH_JUMP_TO(jump, attempt->layout->survey, detour->start + 1, detour->end)
+	{
+		if (!redirect_to_copy(attempt, jump->source))
+			return false;
+	}
+	struct instruction instruction;
+	for (uint32_t at = routine->offset;
+	     at < routine->offset + routine->size && routine_decode(routine, at, &instruction);
+	     at += instruction.size) {
+		uint32_t target = instruction_target(&instruction, at);
+		if (instruction.relative_size && target > detour->start && target < detour->end &&
+		    !redirect_to_copy(attempt, at))
+			return false;
+	}
+	return true;
+}
+
+static bool detour_from(struct layout *layout, const struct routine *routine, uint32_t start, unsigned size)
+{
+	struct detour detour = { .start = start, .is_branch_target = true };
+	if (cover(layout, routine, start, start + size, &detour.end) != ENTRY_PATCHED)
+		return false;
+	struct attempt attempt = { .layout = layout, .first_detour = layout->detours->len };
+	layout_add_detour(layout, detour);
+	bool succeeded = redirect_jumps_into(&attempt, routine, &detour);
+	uint32_t island = succeeded && size < JUMP_SIZE ? find_island(layout, routine, start) : 0;
+	g_array_index(layout->detours, struct detour, attempt.first_detour).island = island;
+	return attempt_finish(&attempt, succeeded && (island || size == JUMP_SIZE));
 }
 
 bool layout_move_nop(struct layout *layout, uint32_t offset, unsigned size)

@@ -3,21 +3,11 @@
 #pragma once
 
 #include "cmds/export/export.h"
+#include "cmds/export/file_set.h"
 #include "trace/legacy/records.h"
 #include "trace/values.h"
 
 #define UFTRACE_MAX_DEPTH (RECORD_DEPTH_MASK + 1)
-
-// A directory that is filled by appending to its files, in any order, with none of them kept open.
-struct file_set;
-
-struct error *file_set_create(const char *path, struct file_set **ret);
-// The file's pending bytes, to append to. The pointer lives as long as the set.
-GString *file_set_open(struct file_set *files, const char *format, ...) PRINTF_LIKE(2);
-struct error *file_set_flush(struct file_set *files);
-struct error *file_set_finish(struct file_set *files); // only now does the directory get its name
-void file_set_destroy(struct file_set *files);
-DEFINE_SCOPED(file_set, file_set_destroy)
 
 // Gives every module that is used a path and, in each session, an address range of its own.
 struct layout;

@@ -1,7 +1,8 @@
-#include <stdarg.h>
-#include <stdio.h>
+#include "cmds/export/file_set.h"
 
-#include "cmds/export/uftrace/writer.h"
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
 
 struct file_set {
 	char *path;

@@ -1,0 +1,88 @@
+"""LTTng-UST tracepoints, with no daemon and against one."""
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from events import HEADERS, LOADER, SOURCES, events, read_ctf
+
+FLAGS = f"-O2 {HEADERS} -llttng-ust -ldl"
+NOBODY = 65534
+
+
+@pytest.fixture
+def program(build):
+    return build(SOURCES / "tracepoints.c", FLAGS)
+
+
+def test_fields_of_every_type(uftrace, program):
+    assert uftrace("record", "-E", "demo:empty", program).stdout == "0\n"
+    assert events(uftrace) == ["demo:empty"]
+    assert uftrace("record", "-E", "demo:.*", program).stdout == "1\n"
+    assert events(uftrace) == [
+        'demo:all (small=-3, wide=18446744073709551612, mask=0xff03, port=8080, half=1.5, quarter=0.75, text="a b", '
+        'array=[-1, 2], _list_length=3, list=[-1, 2, 300], letters="abc", _part_length=3, part="uvw", color=1)',
+        'demo:all (small=0, wide=18446744073709551615, mask=0xff00, port=8080, half=0, quarter=0, text="(null)", '
+        'array=[-1, 2], _list_length=0, list=[], letters="abc", _part_length=0, part="", color=1)',
+        "demo:sum (a=8, b=-9)", "demo:empty"]
+    listed = uftrace("record", "--list-event", "-E", "demo:.*", program).stdout.splitlines()
+    assert sorted(listed) == ["[LTTng event] demo:all", "[LTTng event] demo:empty", "[LTTng event] demo:sum"]
+
+
+def test_long_text_from_a_provider_in_lttng_itself(uftrace, build):
+    source = '#include <lttng/tracef.h>\nint main(void) { tracef("n=%d", 4); tracef("%2000d", 5); }'
+    uftrace("record", "-E", "lttng_ust_tracef:event", build(source, "-llttng-ust"))
+    assert events(uftrace) == ['lttng_ust_tracef:event (_msg_length=3, msg="n=4")',
+                               f'lttng_ust_tracef:event (_msg_length=2000, msg="{" " * 1015}...")']
+
+
+def test_provider_that_is_loaded_twice(uftrace, build):
+    uftrace("record", "-E", "demo:sum", build(LOADER, ""), build(SOURCES / "tracepoints.c", f"-shared -fPIC {FLAGS}"))
+    assert events(uftrace) == ["demo:sum (a=0, b=-9)", "demo:sum (a=1, b=-9)"]
+
+
+def test_unknown_versions(uftrace, build):
+    future = """#include <lttng/ust-events.h>
+        int main(void) { return !!lttng_ust_probe_register(&(struct lttng_ust_probe_desc){ .provider_name = "a",
+                                                                                          .major = 99 }); }"""
+    assert "it has ABI version 99" in uftrace("record", "-E", "a:b", build(future, "-llttng-ust")).stderr
+    old = build("int unused;", "-shared -Wl,-soname,liblttng-ust.so.0", name="liblttng-ust.so.0")
+    program = build("int main(void) {}", f"-Wl,--no-as-needed {old} -Wl,-rpath,{old.parent}")
+    assert "only the ABI of LTTng-UST 2.13" in uftrace("record", "-E", "a:b", program).stderr
+
+
+def record_with_lttng(program, home):
+    """With a daemon of its own. Root's would be the machine's, so root takes another user's id."""
+    settings = {"env": {**os.environ, "LTTNG_HOME": str(home), "HOME": str(home)}, "cwd": home,
+                "stdout": subprocess.DEVNULL}
+    shutil.copy(program, home / "program")
+    if os.geteuid() == 0:
+        os.chown(home, NOBODY, NOBODY)
+        settings.update(user=NOBODY, group=NOBODY, extra_groups=[])
+    script = """trap 'ready=1' USR1
+        lttng-sessiond --no-kernel --sig-parent & daemon=$!
+        trap 'kill $daemon; wait' EXIT
+        until [ "$ready" ]; do kill -0 $daemon; sleep 0.05; done
+        lttng -n create -o trace; lttng -n enable-event -u 'demo:*'; lttng -n start
+        ./program; lttng -n stop; lttng -n destroy"""
+    with subprocess.Popen(["sh", "-ec", script], start_new_session=True, **settings) as shell:
+        try:
+            assert shell.wait(60) == 0
+        except subprocess.TimeoutExpired:
+            os.killpg(shell.pid, signal.SIGKILL)
+            raise
+
+
+def test_same_values_as_lttng(uftrace, run, program):
+    with tempfile.TemporaryDirectory() as home:
+        record_with_lttng(program, Path(home))
+        theirs = [(name, fields.replace('( "green" : container = 1 )', "1"))
+                  for name, fields in read_ctf(run, f"{home}/trace")]
+    uftrace("record", "-E", "demo:.*", program)
+    uftrace("dump", "--format=ctf", "-o", "ctf")
+    ours = [(name, ", ".join(field for field in fields.split(", ") if "_count = " not in field))
+            for name, fields in read_ctf(run, "ctf") if name.startswith("demo:")]
+    assert len(theirs) == 4 and ours == theirs
