@@ -29,7 +29,9 @@ struct error *export_graphviz(struct export *export, const struct call_tree *tre
 		const struct call_node *node = &tree->nodes[id];
 		print_dot_string(out, "    \"", call_node_name(&tree->nodes[node->parent]));
 		print_dot_string(out, " -> \"", call_node_name(node));
-		output_printf(out, " [xlabel = \"%" PRIu64 "\"]\n", node->stats.calls + node->stats.counted);
+		output_text(out, " [xlabel = \"");
+		output_uint(out, node->stats.calls + node->stats.counted);
+		output_text(out, "\"]\n");
 	}
 	output_text(out, "}\n");
 	return NULL;

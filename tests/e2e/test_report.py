@@ -255,3 +255,14 @@ def test_deep_recursion(uftrace, build, recorded):
     assert uftrace("graph", "-d", directory, "down").stdout.count(") down\n") == 200001
     assert uftrace("graph", "-d", directory, "--diff", directory).stdout.count(") down\n") == 200001
     assert "level 4096" in uftrace("dump", "-d", directory, "--format=pprof", "-o", "deep.pb.gz").stderr
+
+
+def test_counted_calls_are_marked_and_add_up(uftrace, build, recorded):
+    source = "int tiny(int n) { return n; } int main(void) { for (int i = 0; i < 30000000; i++) tiny(i); }"
+    directory = recorded(build(source), "--throttle")
+    for command in ("report", "graph"):
+        row = by_name(uftrace, command, "-d", directory)["tiny"]
+        assert row["call"] == 30000000 > row["counted"] > 0
+        result = uftrace(command, "-d", directory)
+        assert "tiny (counted)" in result.stdout and "their time is in their callers" in result.stderr
+    assert "counted but not timed" in uftrace("dump", "--flame-graph", "-d", directory).stderr

@@ -1,7 +1,11 @@
 #include "trace/profile/call_tree.h"
 
+#include <sys/mman.h>
+
 #include "trace/profile/meter.h"
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U
+#define HUGE_ARRAY (4 << 20)
 #define FIRST_CAPACITY 256
 #define SPARSE_LINKS (1U << 18)
 
@@ -17,12 +21,16 @@ static size_t link_count(const struct call_tree *tree)
 	return (size_t)1 << (64 - tree->link_shift);
 }
 
+// The first try keeps neighbouring parents together, which spares a large tree most of its cache misses.
 static inline struct child_link *find_link(const struct call_tree *tree, uint32_t parent, GQuark name)
 {
-	size_t i = (((uint64_t)name << 32 | parent) * 0x9e3779b97f4a7c15U) >> tree->link_shift;
+	size_t mask = link_count(tree) - 1;
+	size_t i = (2UL * parent + (name * GOLDEN_RATIO >> tree->link_shift)) & mask;
 	while (G_UNLIKELY(tree->links[i].parent != parent || tree->links[i].name != name) &&
-	       tree->links[i].child)
-		i = (i + 1) & (link_count(tree) - 1);
+	       tree->links[i].child) {
+		uint64_t key = (uint64_t)name << 32 | parent;
+		i = (i + (key * GOLDEN_RATIO >> tree->link_shift | 1)) & mask;
+	}
 	return &tree->links[i];
 }
 
@@ -32,6 +40,14 @@ static void link_child(struct call_tree *tree, uint32_t child)
 	if (node->parent != NO_NODE)
 		*find_link(tree, node->parent, node->name) =
 			(struct child_link){ node->parent, node->name, child };
+}
+
+// Page faults would otherwise take half the time of a large tree.
+static void prefer_huge_pages(void *memory, size_t size)
+{
+	size_t into_page = (uintptr_t)memory % getpagesize();
+	if (size >= HUGE_ARRAY)
+		madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
 }
 
 static void grow(struct call_tree *tree)
@@ -45,6 +61,8 @@ static void grow(struct call_tree *tree)
 	tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
 	g_free(tree->links);
 	tree->links = g_new0(struct child_link, link_count(tree));
+	prefer_huge_pages(tree->nodes, tree->capacity * sizeof(*tree->nodes));
+	prefer_huge_pages(tree->links, links * sizeof(*tree->links));
 	for (uint32_t i = 1; i < tree->count; i++)
 		link_child(tree, i);
 }
@@ -138,11 +156,14 @@ static int compare_order(const void *left, const void *right, void *nodes)
 void call_tree_link(struct call_tree *tree)
 {
 	g_autofree uint32_t *order = g_new(uint32_t, tree->count);
+	bool is_sorted = true; // as it is after a walk of one task
 	for (uint32_t i = 0; i < tree->count; i++) {
+		is_sorted &= i < 2 || tree->nodes[i - 1].order <= tree->nodes[i].order;
 		order[i] = i;
 		tree->nodes[i].first_child = NO_NODE;
 	}
-	g_qsort_with_data(order + 1, tree->count - 1, sizeof(*order), compare_order, tree->nodes);
+	if (!is_sorted)
+		g_qsort_with_data(order + 1, tree->count - 1, sizeof(*order), compare_order, tree->nodes);
 	for (uint32_t i = tree->count; --i;) {
 		struct call_node *node = &tree->nodes[order[i]];
 		node->next_sibling = tree->nodes[node->parent].first_child;

@@ -140,6 +140,10 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct sorter *sorter = context;
 	const struct ranking *ranking = sorter->ranking;
 	int order = matters(sorter, right) - matters(sorter, left);
+	double left_rank = ((const struct ranked_row *)left)->rank,
+	       right_rank = ((const struct ranked_row *)right)->rank;
+	if (!order)
+		order = (left_rank < right_rank) - (left_rank > right_rank);
 	for (size_t i = 0; !order && i < ranking->keys.count; i++) {
 		const struct field *key = ranking->keys.fields[i];
 		if (!key) {
@@ -155,12 +159,17 @@ static int compare_rows(const void *left, const void *right, void *context)
 void rows_sort(GArray *rows, const struct ranking *ranking)
 {
 	struct sorter sorter = { .ranking = ranking };
+	const struct field *first = ranking->keys.count ? ranking->keys.fields[0] : NULL;
+	for (size_t i = 0; i < rows->len; i++) {
+		struct ranked_row *row = &g_array_index(rows, struct ranked_row, i);
+		row->rank = first ? sort_value(ranking, row, first) : 0;
+	}
 	g_array_sort_with_data(rows, compare_rows, &sorter);
-	if (ranking->side != SIDE_CHANGE || !rows->len || !ranking->keys.fields[0])
+	if (ranking->side != SIDE_CHANGE || !rows->len || !first)
 		return;
 
 	// Percentages of tiny times are noise all the way down; other orders only need a new start.
-	sorter.weight_that_matters = weight_that_matters(rows, ranking->keys.fields[0]);
+	sorter.weight_that_matters = weight_that_matters(rows, first);
 	if (ranking->by_percent || !matters(&sorter, &g_array_index(rows, struct ranked_row, 0)))
 		g_array_sort_with_data(rows, compare_rows, &sorter);
 }

@@ -11,7 +11,7 @@ QUICK = "CFLAGS=-O0"
 JOBS = f"-j{os.cpu_count()}"
 FEATURES = sorted(set(re.findall(r"^with:(\w+)", (ROOT / "packages.txt").read_text(), re.MULTILINE)))
 # A use of each feature.
-USES = {"tui": "tui", "python3": "script -S empty.py", "luajit": "script -S empty.lua"}
+USES = {"tui": "tui", "kernel": "record -k true", "python3": "script -S empty.py", "luajit": "script -S empty.lua"}
 
 
 @pytest.fixture(autouse=True)
