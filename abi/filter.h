@@ -44,6 +44,7 @@ struct filter_condition {
 	uint8_t comparison;
 	uint8_t bits;
 	bool is_unsigned;
+	bool may_be_int; // no width was given, so a small negative int counts as one, as it is shown
 };
 
 struct filter_rule {
@@ -83,6 +84,8 @@ static inline struct filter_state filter_root_state(const struct filter_settings
 
 static inline bool filter_condition_holds(const struct filter_condition *condition, uint64_t argument)
 {
+	if (condition->may_be_int && argument > 0xffff0000 && argument <= UINT32_MAX)
+		argument = (uint64_t)(int32_t)argument;
 	unsigned unused_bits = 64 - condition->bits;
 	uint64_t left = condition->is_unsigned
 				? argument << unused_bits >> unused_bits

@@ -165,6 +165,15 @@ def test_time_filter_while_recording(uftrace, build):
     assert all(int(duration) >= 10**6 for _, duration in shown)
 
 
+def test_conditions(uftrace, build):
+    program = build("int f(int n) { return n; }\nint main(void) { return f(-1) + f(1); }", "-pg -g")
+    uftrace("record", "--no-event", "-a", "-F", "f@if:arg1<0", program)
+    assert uftrace("replay", "-f", "none").stdout == "f(-1) = -1;\n"
+    uftrace("record", "--no-event", "-A", "f@arg1", program)
+    assert uftrace("replay", "-f", "none", "-F", "f@if:arg1<0").stdout == "f(-1);\n"
+    assert "arg2 of f was not recorded" in uftrace("replay", "-F", "f@if:arg2<0").stderr
+
+
 def test_calls_kept_by_a_trigger_stay_visible(uftrace, build):
     uftrace("record", "--no-event", "-t", "1h", "-T", "leaf@trace", build("sample.c"))
     assert uftrace("replay").stdout.count("leaf();") == 4

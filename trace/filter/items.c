@@ -163,6 +163,8 @@ static bool parse_condition(const char *text, struct filter_condition *condition
 	if (!(text = parse_operator(text, &condition->comparison)))
 		return false;
 	condition->value = g_ascii_strtoull(text, &end, 0);
+	condition->may_be_int =
+		condition->bits == 64 && !condition->is_unsigned && condition->value <= INT32_MAX;
 	return end > text && !*end && errno != ERANGE;
 }
 

@@ -1,7 +1,7 @@
 #include "trace/filter/plan.h"
 
 #include "trace/notice.h"
-#include "trace/walk.h"
+#include "trace/values.h"
 #include "utils/log.h"
 #include "utils/units.h"
 
@@ -126,10 +126,37 @@ static void report_unknown_tids(const struct filter_plan *plan)
 	}
 }
 
+static bool has_argument(struct trace *trace, uint32_t function, unsigned number)
+{
+	const struct value_list *list = trace_value_list(trace, function, SIDE_ARGUMENTS);
+	for (uint32_t i = 0; list && i < list->count; i++) {
+		if (list->items[i].spec.role == ROLE_ARGUMENT && list->items[i].spec.index == number)
+			return true;
+	}
+	return false;
+}
+
+static void report_unrecorded_conditions(const struct filter_plan *plan)
+{
+	uint32_t first = FUNCTION_UNKNOWN, count = 0;
+	for (uint32_t id = plan->table_size; id--;) {
+		unsigned argument = plan->table[id].condition.argument;
+		if (argument && !has_argument(plan->trace, id, argument)) {
+			first = id;
+			count++;
+		}
+	}
+	if (count)
+		log_note("arg%u of %s%s was not recorded, so the condition on it never holds; record with -A",
+			 plan->table[first].condition.argument, trace_function_name(plan->trace, first),
+			 count > 1 ? " (and of others)" : "");
+}
+
 void filter_plan_report_unmatched(struct filter_plan *plan)
 {
 	if (plan->tids)
 		report_unknown_tids(plan);
+	report_unrecorded_conditions(plan);
 	if (!rules_have_unmatched(plan->rules))
 		return;
 	for (uint32_t id = 0; id < trace_function_count(plan->trace); id++) {
