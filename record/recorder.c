@@ -239,7 +239,7 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 	snapshots_take_due(&recorder->snapshots);
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	system_finish(recorder->system, &recorder->info);
-	branches_store(planner_events(recorder->planner)->branches, recorder->store);
+	branches_finish(planner_events(recorder->planner)->branches, recorder->store);
 	if (recorder->job->options->ring_size)
 		snapshots_finish(&recorder->snapshots, &recorder->launch, &recorder->info);
 	uint64_t hook_picoseconds =

@@ -188,3 +188,11 @@ void branches_store(const struct branches *branches, struct store *store)
 	for (guint i = 0; i < branches->blocks->len; i++)
 		store_block(branches->segment, branches->blocks->pdata[i], store);
 }
+
+void branches_finish(const struct branches *branches, struct store *store)
+{
+	branches_store(branches, store);
+	if (branches->blocks->len && store_totals(store).stop_reason)
+		log_note("the branch counts are missing from the recording; with --force --no-libcall it "
+			 "holds only those");
+}

@@ -20,3 +20,5 @@ void branch_block_recipe(const struct branch_block *block, guint site_index, str
 uint64_t branches_find_counters(struct branches *branches, uint64_t argument, uint64_t *size);
 // Writes the sums so far.
 void branches_store(const struct branches *branches, struct store *store);
+// The same, and says so if the recording had no room for them.
+void branches_finish(const struct branches *branches, struct store *store);
