@@ -261,8 +261,9 @@ def test_counted_calls_are_marked_and_add_up(uftrace, build, recorded):
     source = "int tiny(int n) { return n; } int main(void) { for (int i = 0; i < 30000000; i++) tiny(i); }"
     directory = recorded(build(source), "--throttle")
     for command in ("report", "graph"):
-        row = by_name(uftrace, command, "-d", directory)["tiny"]
-        assert row["call"] == 30000000 > row["counted"] > 0
+        found = [row for row in rows(uftrace, command, "-d", directory) if row["name"] == "tiny"]
+        assert sum(row["call"] for row in found) == 30000000
+        assert [row.get("parent", 1) for row in found if row["counted"]] == [1]
         result = uftrace(command, "-d", directory)
         assert "tiny (counted)" in result.stdout and "their time is in their callers" in result.stderr
     assert "counted but not timed" in uftrace("dump", "--flame-graph", "-d", directory).stderr

@@ -285,7 +285,9 @@ static void read_events(struct collector *collector, struct walk *walk)
 		} else if (event.kind == EVENT_LEAVE) {
 			on_leave(collector, &event);
 		} else if (event.kind == EVENT_COUNT) {
-			uint32_t node = child_of(collector, event.frame, event.function, event.time);
+			// Their callers are unknown: the open call is merely where the count was saved.
+			uint32_t node = child_of(collector, &(struct frame){ .word = NO_NODE },
+						 event.function, event.time);
 			collector->tree->nodes[node].stats.counted += event.details->count;
 		}
 		walk_burst(walk, on_enter, on_leave, collector);
