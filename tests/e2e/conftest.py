@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 UFTRACE = os.path.abspath(os.environ.get("UFTRACE", ROOT / "uftrace"))
@@ -115,3 +116,12 @@ def recorded(tmp_path_factory):
         return directories[key]
 
     return record_once
+
+
+@pytest.fixture
+def servers(build, tmp_path):
+    """Starts programs in the background, and ends them with the test."""
+    from servers import Servers
+    group = Servers(build, tmp_path)
+    yield group
+    group.end_all()

@@ -58,3 +58,22 @@ def test_program_is_undisturbed(uftrace, run, tmp_path, source, compiler, mode, 
         assert uftrace("record", *options, tmp_path / "prog", status=status, timeout=60).stdout == untraced.stdout
         counts = call_counts(uftrace)
         assert {name: counts[name] for name in expected} == expected, options
+
+
+def test_fibers_nest_under_their_own_frames(uftrace, build):
+    program = build("""#include <ucontext.h>
+        #include <unistd.h>
+        ucontext_t home, away; char stack[1 << 16];
+        void before(void) {} void between(void) { usleep(200000); } void after(void) {}
+        void body(void) { before(); swapcontext(&away, &home); after(); }
+        int main(void) {
+            getcontext(&away); away.uc_stack = (stack_t){ stack, 0, sizeof(stack) }; away.uc_link = &home;
+            makecontext(&away, body, 0);
+            swapcontext(&home, &away); between(); swapcontext(&home, &away);
+        }""")
+    uftrace("record", "--no-libcall", "--no-event", program)
+    stacks = {line.rpartition(" ")[0] for line in uftrace("dump", "--format=flame-graph").stdout.splitlines()}
+    assert not any("body;between" in stack or "main;after" in stack for stack in stacks)
+    assert re.search(r"body\n.*before\n.*\n.*after", uftrace("graph", "body").stdout)
+    assert uftrace("report", "-s", "self").stdout.splitlines()[2].endswith("between")
+    assert call_counts(uftrace) == dict.fromkeys(["main", "body", "before", "between", "after"], 1)

@@ -1,0 +1,170 @@
+"""record: every way to build a program, its options, its directory, and what goes wrong."""
+import os
+import re
+import resource
+import signal
+import stat
+from pathlib import Path
+
+import pytest
+
+from servers import wait_until
+from trace_text import call_counts, call_tree
+
+SAMPLE = "main{top{mid{leaf leaf} nap{usleep}} mid{leaf leaf}}"
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", [
+    "-pg", "-pg -mfentry", "-finstrument-functions", "-pg -no-pie -fno-pie", "-pg -fno-plt", "-pg -Wl,-z,now",
+    "-pg -fcf-protection -Wl,-z,ibtplt", "-pg -fuse-ld=lld", "-pg -fuse-ld=mold", "-pg -fuse-ld=gold",
+    "-finstrument-functions -fno-plt -no-pie", "-fpatchable-function-entry=5", "-fpatchable-function-entry=7,2", ""])
+def test_each_build_gives_the_same_calls(uftrace, build, tmp_path, compiler, flags):
+    assert "not recorded" not in uftrace("record", build("sample.c", flags, compiler)).stderr
+    assert call_tree(uftrace, "-F", "main") == SAMPLE
+    assert not (tmp_path / "gmon.out").exists()
+
+
+@pytest.mark.parametrize("options, flags, tree", [
+    ("--no-libcall", "-pg", SAMPLE.replace("{usleep}", "")),
+    ("--force", "", "usleep"),
+    ("--max-stack 2 --no-libcall", "-pg", "main{top mid}"),
+    ("-e -F main", "-pg", SAMPLE),
+    ("-T mid@finish -F main", "-pg", "main{top{mid{"),
+    ("-T mid@recover -F main", "-pg", SAMPLE),
+    ("--clock=boot -b 32K --num-thread 2 --no-randomize-addr --no-pltbind -F main", "-pg", SAMPLE),
+    ("--keep-pid -F main", "-pg", SAMPLE),
+])
+def test_options(uftrace, build, options, flags, tree):
+    stderr = uftrace("record", *options.split(), build("sample.c", flags)).stderr
+    assert call_tree(uftrace) == tree
+    assert ("6 calls were deeper" in stderr) == ("--max-stack" in options)
+
+
+def test_calls_between_libraries(uftrace, build):
+    library = build('#include <string.h>\nint measure(char *s) { return strlen(s) + 1; }', "-shared -fPIC", name="m.so")
+    program = build('int measure(char *);\nint main(void) { return measure("") - 1; }', f"-pg {library}")
+    for options, tree in [([], "main{measure}"), (["-l"], "main{measure{strlen}}")]:
+        uftrace("record", *options, "-F", "main", program)
+        assert call_tree(uftrace) == tree
+
+
+def test_signal_switches_tracing(uftrace, servers):
+    server = servers.server("record", "--trace=off", "--signal", "USR1@trace_on;SIGUSR2@finish")
+    for number, calls in [(0, 1), (signal.SIGUSR1, 10), (signal.SIGUSR2, 100)]:
+        os.kill(server.program_pid, number)
+        server.ask(f"handle {calls}")
+    server.finish()
+    assert call_counts(uftrace)["handle"] == 10
+
+
+def test_live_shows_the_calls_and_leaves_nothing(uftrace, build, tmp_path):
+    shown = uftrace("--report", build("sample.c"), env={"TMPDIR": str(tmp_path)}).stdout
+    assert "Total time" in shown and "} /* main */" in shown and not list(tmp_path.iterdir())
+    assert "elapsed time" in uftrace("--nop", "--time", build("sample.c")).stdout
+
+
+def test_exit_status(uftrace):
+    uftrace("record", "sh", "-c", "exit 7", status=7)
+    assert "signal 15" in uftrace("record", "sh", "-c", "kill $$", status=128 + 15).stderr
+
+
+def test_closing_line_on_a_terminal(uftrace, build):
+    ours, theirs = os.openpty()
+    with open(ours, "rb", buffering=0) as terminal, open(theirs):
+        uftrace("record", "-F", "main", build("sample.c"), stderr=theirs)
+        assert re.fullmatch(rb"uftrace: recorded 10 calls in .* kB; next: uftrace report.*\r\n", terminal.read(999))
+
+
+def test_programs_that_cannot_be_traced(uftrace, build, tmp_path):
+    (tmp_path / "text").write_text("plain")
+    narrow = build("void _start(void) {}", "-m32 -nostdlib")
+    for program, cause in [("nosuch", "No such executable"), ("./text", "chmod"), (narrow, "32-bit"),
+                           (build("sample.c", "-static"), "statically linked")]:
+        assert cause in uftrace("record", program, status=1).stderr
+    assert not (tmp_path / "uftrace.data").exists()
+    stderr = uftrace("record", "env", build("sample.c", "-static")).stderr
+    assert "1 programs were started that cannot be traced" in stderr and "cannot be traced" in uftrace("info").stdout
+
+
+def test_the_directory_is_private_and_the_original_refuses_it(uftrace, oracle, build, tmp_path):
+    uftrace("record", build("sample.c"))
+    for path in [tmp_path / "uftrace.data", *(tmp_path / "uftrace.data").iterdir()]:
+        assert not stat.S_IMODE(path.stat().st_mode) & 0o077
+    assert oracle("replay", status=None).returncode in (1, 255)
+
+
+def test_files_of_the_user_are_never_touched(uftrace, build, tmp_path):
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/info").write_text("mine")
+    (tmp_path / "link").symlink_to("work")
+    for name in ["work", "work/info", "link"]:
+        assert "not a recording" in uftrace("record", "-d", name, build("sample.c"), status=1).stderr
+    assert [file.read_text() for file in (tmp_path / "work").iterdir()] == ["mine"]
+
+    uftrace("record", build("sample.c"))
+    (tmp_path / "uftrace.data/note.txt").write_text("mine")
+    for _ in range(3):
+        uftrace("record", build("sample.c"))
+    assert (tmp_path / "uftrace.data.old/note.txt").read_text() == "mine"
+    assert len(list(tmp_path.glob("uftrace.data*"))) == 3
+
+
+def test_a_second_recorder_is_refused(uftrace, servers):
+    server = servers.server("record")
+    assert "another uftrace is recording" in uftrace("record", "true", status=1).stderr
+    server.ask("handle 2")
+    server.finish()
+    assert call_counts(uftrace)["handle"] == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV])
+def test_a_killed_program_loses_nothing(uftrace, servers, number):
+    server = servers.server("record", "--no-libcall")
+    server.ask("handle 12345")
+    os.kill(server.program_pid, number)
+    server.wait()
+    server.finish(128 + number)
+    assert call_counts(uftrace)["leaf"] == 24690
+    assert uftrace("replay").stdout.rstrip().endswith("[1] serve\n[0] main")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_uftrace_finishes_cleanly(uftrace, servers, number):
+    server = servers.server("record", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    server.ask("handle 5")
+    server.send_signal(number)
+    server.wait()
+    server.finish(128 + number)
+    assert call_counts(uftrace)["handle"] == 5 and not uftrace("replay").stderr
+
+
+def test_the_program_outlives_its_recorder(uftrace, servers):
+    server = servers.server("record")
+    segment = re.search(r"(\d+) +/SYSV", Path(f"/proc/{server.program_pid}/maps").read_text())[1]
+    server.ask("handle 5")
+    wait_until(lambda: call_counts(uftrace)["handle"] == 5)
+    server.kill()
+    assert server.ask("handle 1000000") == str(server.program_pid) and server.ask("fork")
+    assert server.finish(-signal.SIGKILL)[0] == "bye\n"
+    assert call_counts(uftrace)["handle"] == 5
+    wait_until(lambda: not re.search(rf"^ *0 +{segment} ", Path("/proc/sysvipc/shm").read_text(), re.M))
+
+
+def test_a_write_that_fails(uftrace, servers):
+    server = servers.server("record", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200000, 200000)))
+    server.ask("handle 5000000")
+    stdout, stderr = server.finish()
+    assert stdout == "bye\n" and "File too large" in stderr and "File too large" in uftrace("info").stdout
+    assert call_counts(uftrace)["handle"]
+
+
+def test_a_thread_waits_for_a_slow_recorder_and_says_so(uftrace, servers):
+    server = servers.server("record", "-b", "32K")
+    server.send_signal(signal.SIGSTOP)
+    server.stdin.write("handle 10000\n")
+    server.stdin.flush()
+    wait_until(lambda: "futex" in Path(f"/proc/{server.program_pid}/wchan").read_text())
+    server.send_signal(signal.SIGCONT)
+    server.finish()
+    assert call_counts(uftrace)["leaf"] == 20000 and "uftrace:wait" in uftrace("report").stdout
