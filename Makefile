@@ -112,6 +112,7 @@ demo: all $(BUILD)/examples/words ## trace a small example
 include libprobes/rules.mk
 include packaging/rules.mk
 include tests/rules.mk
+include bench/rules.mk
 
 clean: ## remove what was built
 	rm -rf $(BUILD) $(PROGRAM) $(LIBMCOUNT) $(LIBPROBES)

@@ -202,8 +202,11 @@ void stack_land(uintptr_t slot)
 	if (!recorder_is_active() || !local.thread)
 		return;
 	GUARD_COMMITS_IN_SCOPE();
+	const struct visit visit = { .bound = slot + 1 };
 	if (cursor_acquire(&cursor) && (slot >= cursor.top->slot || slot < local.stubs.floor))
-		relocate(&(struct visit){ .bound = slot + 1 }, true);
+		relocate(&visit, true);
+	// Calls without a thunk may have ended too.
+	stack_visit(&cursor, &visit);
 }
 
 void stack_unwind_thunk(uintptr_t stack_pointer)

@@ -60,11 +60,10 @@ void recordings_list_caveats(const struct recordings *recordings, enum side side
 	int64_t resolution = info_number(trace_info(trace), INFO_RESOLUTION);
 	if (resolution > 1) {
 		g_autofree char *step = duration_text(resolution);
-		add_caveat(
-			caveats,
-			"%sthe clock moved in steps of %s, so the times of shorter calls are right only in "
-			"sum",
-			which, step);
+		add_caveat(caveats,
+			   "%stimes are sampled, with a resolution of %s: those of shorter calls are right "
+			   "only in sum",
+			   which, step);
 	}
 
 	double overhead = totals->hooked_calls * hook_cost_ns(trace);

@@ -370,7 +370,8 @@ struct patch *hooking_patch(const struct hooking *hooking, const uint8_t *import
 	struct stub_context context = { hooking, import_modes };
 	struct patch *patch = patch_create(
 		hooking->layout, &(struct stub_source){ hooks_for_entry, hooks_for_import, &context });
-	probes_raise_semaphores(hooking->semaphores, patch);
+	if (import_modes)
+		probes_raise_semaphores(hooking->semaphores, patch);
 	return patch;
 }
 
@@ -381,7 +382,7 @@ struct patch *hooking_idle_patch(const struct hooking *hooking, const struct pol
 	g_autoptr(GPtrArray) entries = g_ptr_array_new();
 	struct hooking idle = *hooking;
 	idle.layout = layout;
-	idle.semaphores = NULL;
+
 	idle.sees_real_return = sees_real_return;
 	place_entries(&idle, entries);
 	// Calls that began before still have their thunks.

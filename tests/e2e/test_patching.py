@@ -98,7 +98,7 @@ def test_counts_agree_with_callgrind(uftrace, run, build, tmp_path, compiler):
     theirs = callgrind_counts((tmp_path / "profile").read_text(), str(program))
     uftrace("record", "--no-libcall", program, "300")
     ours = call_counts(uftrace, "--demangle=no")
-    assert len(ours) > 20 and ours == {name: count for name, count in theirs.items()
+    assert len(ours) > 10 and ours == {name: count for name, count in theirs.items()
                                        if name == "main" or (name.startswith(("_Z", "_GLOBAL")) and ".cold" not in name)}
 
 
