@@ -335,8 +335,10 @@ static struct error *attempt(struct timeline timeline, uint64_t *cost, uint64_t 
 					order | WALK_PROGRESS | WALK_QUIET, &walk);
 	if (err)
 		return err;
-	g_autoptr(GPtrArray) threads = timeline.threads = g_ptr_array_new_with_free_func(thread_destroy);
-	g_autoptr(GHashTable) threads_by_id = timeline.threads_by_id = g_hash_table_new(NULL, NULL);
+	timeline.threads = g_ptr_array_new_with_free_func(thread_destroy);
+	timeline.threads_by_id = g_hash_table_new(NULL, NULL);
+	timeline.function_count = trace_function_count(timeline.export.trace);
+	timeline.functions = g_new0(struct function, timeline.function_count);
 	scoped(instants) instants = timeline.instants = instants_create();
 	timeline.walk = walk;
 	begin_lists(&timeline);
@@ -345,6 +347,8 @@ static struct error *attempt(struct timeline timeline, uint64_t *cost, uint64_t 
 	*cost = timeline.cost;
 	instants_write(instants, timeline.payload);
 	g_free(timeline.functions);
+	g_hash_table_unref(timeline.threads_by_id);
+	g_ptr_array_unref(timeline.threads);
 	return NULL;
 }
 

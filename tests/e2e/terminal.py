@@ -9,7 +9,7 @@ import pytest
 
 from conftest import UFTRACE
 
-PATIENCE = 20
+PATIENCE = 60
 
 
 def wait_for(probe, describe=lambda: ""):

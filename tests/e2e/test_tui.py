@@ -12,7 +12,9 @@ def tui(terminal):  # noqa: F811
     def start(*arguments, **keywords):
         terminal.start("tui", *arguments, **keywords).shows("help|exit")
         return terminal
-    return start
+    yield start
+    if "exit" not in terminal.text():
+        terminal.press("G", "q").shows("exit 0")
 
 
 @pytest.fixture

@@ -93,6 +93,12 @@ def test_long_values_cost_detail_and_not_size(view, build, recorded):
     assert sum(max(each.merged, 1) + each.inner for each in reduced.slices()) == len(slices)
 
 
+def test_a_fiber_is_drawn_only_while_it_runs(view, build, recorded):
+    page = view("-d", recorded(build("two_fibers.c"), "--no-event"))
+    assert page.by_name("functions.call")["work"] == 2
+    assert sum(each.name == "work" for each in page.slices()) == 8
+
+
 def test_a_flood_of_events_is_sampled_evenly(view, tmp_path):
     data = write_recording(tmp_path / "uftrace.data", [Call("main", 10**6)])
     (data / "extern.dat").write_text("".join(f"1000.{10 * i:09} tick {i}\n" for i in range(1, 70001)))

@@ -187,5 +187,6 @@ def test_an_empty_trace_takes_every_key(view, tmp_path):
     write_sample(tmp_path / "uftrace.data")
     tab = view("-t", "1s")
     for number in "123":
-        tab.press(number, *"wsad0[],.cimnN", Keys.DOWN * 2, Keys.LEFT, Keys.UP, Keys.ENTER, "/x", Keys.ENTER, Keys.ESCAPE)
+        tab.press(number, *"wsad0[],.cimnN", Keys.DOWN * 2, Keys.LEFT, Keys.UP, Keys.ENTER)
+        tab.press("/x", Keys.ENTER, Keys.ESCAPE)
     assert tab.press("1").texts("#detail") == ["There are no calls to show."]

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static volatile unsigned served;
@@ -22,6 +23,7 @@ int main(int argc, char **argv)
 {
 	long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : -1;
 	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 10;
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	printf("serving as %d\n", getpid());
 	fflush(stdout);
 	for (long round = 0; round != rounds; round++) {
