@@ -191,9 +191,7 @@ static bool add_payload(struct stream *stream, const uint64_t *record, size_t si
 		add_wait(stream, time, clock_time(line, record[2]));
 	else if (op == OP_EVENT && task->pruner)
 		pruner_add_event(task->pruner, stream->packer, advance(task, time), payload, size);
-	else if (op == OP_EVENT)
-		packer_add_payload(stream->packer, time, op, payload, size);
-	else if (op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
+	else if (op != OP_EVENT && op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
 		return false;
 	else if (task->pruner)
 		pruner_add_values(task->pruner, op, payload, size);

@@ -4,7 +4,6 @@
 
 #include "abi/capture.h"
 #include "plan/probes.h"
-#include "runtime/probe_registers.h"
 #include "values/spec.h"
 
 #define NETWORK_ORDER_MARK "#n"
@@ -256,7 +255,7 @@ static const char *parse_operand_type(const char *text, struct event_field *fiel
 	bool is_float = *end == 'f';
 	if (end == text || end[is_float] != '@')
 		return text;
-	field->size = ABS(CLAMP(size, -UINT8_MAX, UINT8_MAX));
+	field->size = size < -UINT8_MAX || size > UINT8_MAX ? 0 : llabs(size);
 	if (is_float || size != sizeof(uint64_t))
 		field->kind = is_float   ? EVENT_FIELD_FLOAT
 			      : size < 0 ? EVENT_FIELD_SIGNED

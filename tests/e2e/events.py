@@ -4,7 +4,7 @@ import re
 from conftest import PROGRAMS, ROOT
 
 SOURCES = PROGRAMS / "events"
-HEADERS = f"-I{ROOT}/include -I{SOURCES} -Wall -Wextra -Werror"
+HEADERS = f"-I{ROOT}/include -I{ROOT} -Wall -Wextra -Werror"
 LOADER = """
 #include <dlfcn.h>
 int main(int argc, char **argv)

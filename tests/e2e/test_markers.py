@@ -182,7 +182,8 @@ def test_switched_on_and_off_while_running(uftrace, build, tmp_path):
     assert events(uftrace) == ["server:request (number=2)", "server:probe (arg1=2)"]
 
 
-@pytest.mark.parametrize("compiler, tracing", [("gcc", ""), ("gcc", "-P ."), ("gcc", "-E shop:sale"), ("clang", "-P .")])
+@pytest.mark.parametrize("compiler, tracing",
+                         [("gcc", ""), ("gcc", "-P ."), ("gcc", "-E shop:sale"), ("clang", "-P .")])
 def test_programs_own_probes(uftrace, run, build, compiler, tracing):
     program = build(SOURCES / "own_probes.c", f"-O2 {HEADERS} -L{LIBPROBES} -Wl,-rpath,{LIBPROBES} -luftrace-probes",
                     compiler)

@@ -1,6 +1,5 @@
 // Where a probe's values are: SDT operands, and the AAPCS64's places for arguments.
 #include "plan/probes.h"
-#include "runtime/probe_registers.h"
 
 #define ARGUMENT_REGISTERS 8
 #define VECTOR_REGISTERS 32

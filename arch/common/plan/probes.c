@@ -1,7 +1,5 @@
 #include "plan/probes.h"
 
-#include "runtime/probe_registers.h"
-
 bool layout_add_probe(struct layout *layout, struct probe probe, const struct probe_recipe *recipe)
 {
 	bool has_moved = bitmap_get(&layout->claimed, probe.offset);

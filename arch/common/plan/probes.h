@@ -3,6 +3,7 @@
 
 #include "abi/probe.h"
 #include "plan/layout.h"
+#include "runtime/probe_registers.h"
 
 enum probe_kind {
 	PROBE_RECORDS,   // an event, by its recipe

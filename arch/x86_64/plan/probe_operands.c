@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "plan/probes.h"
-#include "runtime/probe_registers.h"
 
 #define VECTOR_ARGUMENTS 8
 #define VECTOR_REGISTERS 16

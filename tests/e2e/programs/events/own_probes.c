@@ -18,15 +18,10 @@ static __attribute__((noinline)) void sell(long id)
 	uftrace_mark(shop, sale, "item %ld price %g", id, 1.5);
 }
 
-static __attribute__((format(printf, 1, 0))) void print_values(const char *format, va_list arguments)
-{
-	vprintf(format, arguments);
-}
-
 static void print(const struct uftrace_marker *marker, void *data, va_list arguments)
 {
 	printf("%s %s:%s ", (const char *)data, marker->provider, marker->name);
-	print_values(marker->format, arguments);
+	vprintf(marker->format, arguments); // NOLINT(clang-diagnostic-format-nonliteral)
 	printf(" %d\n", uftrace_probe_detach("shop", "sale", print, data) == -EDEADLK);
 }
 

@@ -1,7 +1,7 @@
 #undef TRACEPOINT_PROVIDER
 #define TRACEPOINT_PROVIDER demo
 #undef TRACEPOINT_INCLUDE
-#define TRACEPOINT_INCLUDE "provider.h"
+#define TRACEPOINT_INCLUDE "tests/e2e/programs/events/provider.h"
 
 #if !defined(PROVIDER_H) || defined(TRACEPOINT_HEADER_MULTI_READ)
 #define PROVIDER_H
