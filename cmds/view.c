@@ -101,19 +101,17 @@ static void open_browser(const char *path)
 struct error *command_view(struct options *options)
 {
 	scoped(recordings) recordings = NULL;
-	scoped(output) out = NULL;
-	g_autofree char *path = NULL;
-	struct error *err = recordings_open(options, &recordings);
-	if (err)
-		return err;
-	const char *asked = options->common.output;
-	if (asked)
-		err = output_open(&(struct output_config){ .path = g_str_equal(asked, "-") ? NULL : asked },
-				  &out);
-	else if (!(err = choose_path(recordings->traces[SIDE_BASE], &path)))
-		err = open_privately(path, &out);
 	scoped(payload) payload = payload_create();
-	if (err || (err = fill(options, recordings, payload)))
+	g_autofree char *path = NULL;
+	const char *asked = options->common.output;
+	struct error *err = recordings_open(options, &recordings);
+	if (err || (!asked && (err = choose_path(recordings->traces[SIDE_BASE], &path))) ||
+	    (err = fill(options, recordings, payload)))
+		return err;
+
+	scoped(output) out = NULL;
+	struct output_config config = { .path = g_strcmp0(asked, "-") ? asked : NULL };
+	if ((err = path ? open_privately(path, &out) : output_open(&config, &out)))
 		return err;
 	page_write(payload, out);
 	if (!(err = output_finish(out)) && path)
