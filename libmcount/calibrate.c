@@ -27,6 +27,7 @@ static void run_on_scratch_ring(void)
 	scratch.ring.state = state_of(0, frames);
 	scratch.ring.limit = RING_RECORD_WORDS;
 	local.stubs = (struct stub_thread_data){ .ring = &scratch_cell };
+	local.ring = scratch_cell;
 	local.last_frame = frames + 1;
 	// A commit that failed would go on in the general hooks.
 	local.sequence = &local.no_sequence;

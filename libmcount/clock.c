@@ -11,11 +11,9 @@ void clock_start(uintptr_t vdso)
 	vdso_clock_gettime = vdso && offset ? (void *)(vdso + offset) : NULL;
 }
 
-uint64_t clock_stamp(void)
+uint64_t clock_kernel_stamp(void)
 {
 	const struct session_settings *settings = &recorder.session->settings;
-	if (likely(settings->clock_source != CLOCK_SOURCE_KERNEL))
-		return clock_fast_stamp();
 
 	struct timespec now = { 0 };
 	if (vdso_clock_gettime)

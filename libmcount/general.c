@@ -213,14 +213,19 @@ static bool enter(struct call *call, uintptr_t bound)
 	return outcome == OUTCOME_PUSHED;
 }
 
-uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
+__attribute__((flatten)) uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
 {
 	uintptr_t slot = (uintptr_t)&registers->return_address;
-	struct call call = { .site = site_of(function),
-			     .registers = registers,
-			     .frame = { .slot = slot, .function = function },
-			     .caller = real_return_address(registers->return_address),
-			     .is_tail_call = is_thunk_address(registers->return_address) };
+	// Member by member: an initialiser would clear it all with a slow string instruction.
+	struct call call;
+	call.site = site_of(function);
+	call.registers = registers;
+	call.interpreted = NULL;
+	call.frame = (struct frame){ .slot = slot, .function = function };
+	call.caller = real_return_address(registers->return_address);
+	call.thunk = 0;
+	call.is_tail_call = is_thunk_address(registers->return_address);
+	call.is_adopted = false;
 	if (call.is_tail_call && (call.site->flags & SITE_KEEPS_RETURN)) {
 		// The thunk is bypassed, so the calls that led here end now.
 		hook_leave_general(registers);

@@ -174,6 +174,7 @@ static bool start_thread(void)
 		return false;
 
 	thread->recording = recording;
+	local.ring = *thread->ring;
 	local.stubs.ring = thread->ring;
 	local.is_shared &= !forking_tid;
 	local.is_unguarded = has_restartable_sequences && !local.is_shared;

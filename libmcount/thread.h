@@ -68,6 +68,7 @@ struct thread {
 struct thread_local
 {
 	struct stub_thread_data stubs;
+	struct ring *ring; // a copy of *stubs.ring, so that a hook need not wait for that
 
 	uint64_t *sequence;       // the thread's rseq_cs field
 	struct frame *last_frame; // the top may not go past it
@@ -107,8 +108,9 @@ static inline uint64_t state_moved(uint64_t state, uint32_t words, int frames)
 // False if the thread has no ring of its own yet.
 static inline bool cursor_load(struct cursor *cursor)
 {
-	if (unlikely(!(cursor->ring = *local.stubs.ring)))
+	if (unlikely(!*local.stubs.ring))
 		return false;
+	cursor->ring = local.ring;
 	// Only this thread and its signal handlers write it.
 	cursor->state = __atomic_load_n(&cursor->ring->state, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_ACQUIRE);

@@ -1,16 +1,6 @@
-#include "record/chunk.h"
+#include "record/packer.h"
 
 #include <string.h>
-
-// A chunk ends at any of these. Values stay with their entry or exit, so there is room for a few more.
-#define CHUNK_EVENTS (1U << 17)
-#define MIN_CHUNK_EVENTS 256
-#define RING_BYTES_PER_CHUNK_EVENT 32
-#define CHUNK_SPARE 16
-#define PAYLOAD_BYTES_PER_EVENT 8
-#define MAX_OP (UINT16_MAX - CHUNK_SPARE)
-#define MAX_LEB_SIZE 10
-#define EVENT_RUN_WORDS 256
 
 struct suspended_fiber {
 	uint32_t sequence; // of the chunk with its OP_SUSPEND
@@ -18,27 +8,7 @@ struct suspended_fiber {
 	struct frame_record frames[];
 };
 
-struct packer {
-	struct store *store;
-	struct block_builder *builder;
-	struct chunk_history *history;
-	struct block_header header;
-	uint32_t count, max_count;
-	uint32_t lowest_depth;
-	bool holds_values; // the last op belongs to the next
-
-	uint16_t *op_of; // by function id; 0 if it is not in the dictionary
-	uint32_t dictionary[UINT16_MAX + 1];
-	uint32_t next_op;
-	uint16_t ops[CHUNK_EVENTS + CHUNK_SPARE];
-	uint8_t deltas[CHUNK_EVENTS + CHUNK_SPARE];
-	uint8_t wide[(CHUNK_EVENTS + CHUNK_SPARE) * MAX_LEB_SIZE];
-	size_t wide_size;
-	GByteArray *payloads;
-	GByteArray *scratch;
-};
-
-static void frames_reserve(struct frames *frames, size_t count)
+void frames_reserve(struct frames *frames, size_t count)
 {
 	if (count <= frames->capacity)
 		return;
@@ -137,8 +107,7 @@ void packer_switch(struct packer *packer, struct chunk_history *history)
 	packer->history = history;
 }
 
-// Makes room for an event at this time. The stack may change only after this.
-static void make_room(struct packer *packer, uint64_t time)
+void packer_make_room(struct packer *packer, uint64_t time)
 {
 	if ((packer->count >= packer->max_count || packer->next_op >= MAX_OP ||
 	     packer->payloads->len >= packer->max_count * PAYLOAD_BYTES_PER_EVENT) &&
@@ -157,92 +126,13 @@ static void make_room(struct packer *packer, uint64_t time)
 						.sequence = history->sequence };
 }
 
-static size_t put_leb(uint8_t *out, uint64_t value)
-{
-	size_t size = 0;
-	for (; value >= 0x80; value >>= 7)
-		out[size++] = value | 0x80;
-	out[size++] = value;
-	return size;
-}
-
-static inline uint8_t narrow_delta(struct packer *packer, uint64_t delta)
-{
-	if (G_LIKELY(delta < DELTA_WIDE))
-		return delta;
-	packer->wide_size += put_leb(packer->wide + packer->wide_size, delta);
-	return DELTA_WIDE;
-}
-
-static uint16_t add_to_dictionary(struct packer *packer, uint32_t function)
-{
-	packer->dictionary[packer->next_op] = function;
-	return packer->op_of[function] = packer->next_op++;
-}
-
-// The recorder's hot loop. Entries and exits take one path, so that their order costs no mispredictions.
-static size_t add_run(struct packer *packer, const uint64_t *words, size_t count,
-		      const struct clock_line *line)
-{
-	struct chunk_history *history = packer->history;
-	struct frame_record *stack = history->stack.items;
-	uint16_t *ops = packer->ops + packer->count;
-	uint8_t *deltas = packer->deltas + packer->count;
-	const uint16_t *op_of = packer->op_of;
-	const struct clock_pair from = line->from;
-	const int64_t slope = line->slope;
-	uint64_t last_time = history->last_time;
-	int64_t depth = history->stack.count, lowest = packer->lowest_depth;
-
-	size_t i = 0;
-	for (; i < count; i++) {
-		uint64_t word = words[i];
-		uint32_t code = word & EVENT_CODE_MASK, op = op_of[code];
-		int64_t next_depth = depth + 2 * (code != OP_LEAVE) - 1;
-		if (G_UNLIKELY((!op & (code != OP_LEAVE)) | (next_depth < 0))) {
-			if (code < OP_FIRST_ENTER || packer->next_op >= MAX_OP)
-				break;
-			op = add_to_dictionary(packer, code);
-		}
-		uint64_t time = clock_time_from(from, slope, word);
-		time = MAX(time, last_time);
-		deltas[i] = narrow_delta(packer, time - last_time);
-		ops[i] = op;
-		stack[depth] = (struct frame_record){ .start = time, .function = code };
-		last_time = time;
-		depth = next_depth;
-		lowest = MIN(lowest, depth);
-	}
-	packer->header.calls += (i + depth - history->stack.count) / 2;
-	packer->count += i;
-	packer->lowest_depth = lowest;
-	history->stack.count = depth;
-	history->last_time = last_time;
-	return i;
-}
-
-size_t packer_add_words(struct packer *packer, const uint64_t *words, size_t count,
-			const struct clock_line *line)
-{
-	make_room(packer, clock_time(line, words[0]));
-	if (packer->count >= packer->max_count || !clock_line_is_short(line))
-		return 0;
-	// In short runs, so that a shallow stack stays small.
-	struct frames *stack = &packer->history->stack;
-	count = MIN(MIN(count, packer->max_count - packer->count), 256 + stack->count);
-	frames_reserve(stack, stack->count + count + 1);
-	size_t added = add_run(packer, words, count, line);
-	packer->holds_values &= !added;
-	return added;
-}
-
 static inline void add_op(struct packer *packer, uint64_t time, uint16_t op)
 {
 	uint64_t *last_time = &packer->history->last_time;
 	time = MAX(time, *last_time);
 	packer->deltas[packer->count] = narrow_delta(packer, time - *last_time);
 	packer->ops[packer->count++] = op;
-	packer->holds_values = op == OP_ARGUMENTS || op == OP_RETVAL || op == OP_CALLSITE;
+	packer->holds_values = is_value_op(op);
 	*last_time = time;
 }
 
@@ -263,7 +153,7 @@ void packer_add(struct packer *packer, uint64_t time, uint32_t code)
 	uint32_t depth = packer->history->stack.count;
 	if (code <= OP_INFERRED && !depth)
 		return;
-	make_room(packer, time);
+	packer_make_room(packer, time);
 	if (code < OP_FIRST_ENTER) {
 		add_op(packer, time, code);
 		cut_stack(packer, depth - (code <= OP_INFERRED));
@@ -291,7 +181,7 @@ static void add_payload(struct packer *packer, const void *payload, size_t size,
 
 void packer_add_payload(struct packer *packer, uint64_t time, enum op op, const void *payload, size_t size)
 {
-	make_room(packer, time);
+	packer_make_room(packer, time);
 	add_op(packer, time, op);
 	add_payload(packer, payload, size, NO_FRAMES);
 }
@@ -301,33 +191,6 @@ void packer_add_count(struct packer *packer, struct chunk_history *history, cons
 	if (packer->history != history)
 		packer_switch(packer, history);
 	packer_add_payload(packer, 0, OP_COUNT, count, sizeof(*count));
-}
-
-// The payloads' column is grown once for the run, and each is copied in whole words.
-size_t packer_add_events(struct packer *packer, const uint64_t *words, size_t count,
-			 const struct clock_line *line)
-{
-	make_room(packer, clock_time(line, words[0]));
-	if (!clock_line_is_short(line))
-		return 0;
-	const uint64_t *next = words, *end = words + MIN(count, EVENT_RUN_WORDS);
-	guint start = packer->payloads->len;
-	uint8_t *out =
-		g_byte_array_set_size(packer->payloads, start + (end - next) * sizeof(*words))->data + start;
-	while (end - next > 2 && (next[0] & EVENT_CODE_MASK) == OP_EVENT &&
-	       packer->count < packer->max_count) {
-		uint64_t size = __atomic_load_n(&next[1], __ATOMIC_RELAXED);
-		if (size > (end - next - 2) * sizeof(*words))
-			break;
-		add_op(packer, clock_time_from(line->from, line->slope, next[0]), OP_EVENT);
-		out += put_leb(out, size);
-		next += 2;
-		for (size_t done = 0; done < size; done += sizeof(*words))
-			memcpy(out + done, next++, sizeof(*words));
-		out += size;
-	}
-	g_byte_array_set_size(packer->payloads, out - packer->payloads->data);
-	return next - words;
 }
 
 void packer_suspend(struct packer *packer, uint64_t time, uint32_t fiber)
@@ -364,7 +227,7 @@ void packer_resume(struct packer *packer, uint64_t time, uint32_t fiber, const G
 					    (gpointer *)&suspended);
 	if (!functions->len && !suspended)
 		return;
-	make_room(packer, time);
+	packer_make_room(packer, time);
 	add_op(packer, time, OP_RESUME);
 	packer->header.flags |= BLOCK_HAS_FIBERS;
 
@@ -384,7 +247,7 @@ void packer_restack(struct packer *packer, uint64_t time, uint32_t keep, const G
 	struct op_restack op = { .keep = MIN(keep, history->stack.count), .count = functions->len };
 	if (!op.count && !history->sequence && !packer->count)
 		return;
-	make_room(packer, time);
+	packer_make_room(packer, time);
 	add_op(packer, time, OP_RESTACK);
 	cut_stack(packer, op.keep);
 	push_functions(packer, functions);

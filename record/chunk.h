@@ -30,12 +30,10 @@ void packer_destroy(struct packer *packer);
 // Stores the chunk in hand, if there is one, and goes on with this task; NULL for none.
 void packer_switch(struct packer *packer, struct chunk_history *history);
 
-// Adds plain entries and exits straight from a ring. Gives their number: it stops at any other word.
+// Adds entries, exits, values and events straight from a ring. Gives the number of words: it stops at any
+// other.
 size_t packer_add_words(struct packer *packer, const uint64_t *words, size_t count,
 			const struct clock_line *line);
-// The same for OP_EVENT records. Gives their number of words.
-size_t packer_add_events(struct packer *packer, const uint64_t *words, size_t count,
-			 const struct clock_line *line);
 // An entry, or an op without a payload.
 void packer_add(struct packer *packer, uint64_t time, uint32_t code);
 void packer_add_payload(struct packer *packer, uint64_t time, enum op op, const void *payload, size_t size);

@@ -46,7 +46,9 @@ static inline int64_t ticks_since(struct clock_pair pair, uint64_t word)
 
 static inline uint64_t clock_time_from(struct clock_pair pair, int64_t slope, uint64_t word)
 {
-	return pair.nanoseconds + (int64_t)((__int128)ticks_since(pair, word) * slope >> 32);
+	// Both factors are scaled so that the result is the product's upper half.
+	int64_t scaled_ticks = (word & ~(uint64_t)EVENT_CODE_MASK) - event_word(pair.ticks, 0);
+	return pair.nanoseconds + (int64_t)((__int128)scaled_ticks * (slope << (32 - EVENT_CODE_BITS)) >> 64);
 }
 
 // After the recorder was suspended for long, an event belongs to whichever end it is nearer to.

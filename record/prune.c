@@ -60,7 +60,9 @@ static void push(struct pruner *pruner, uint64_t time, uint32_t function)
 		pruner->calls = g_renew(struct held_call, pruner->calls, pruner->capacity);
 	}
 	struct held_call *call = &pruner->calls[pruner->depth];
-	const struct filter_rule *rule = settings->rule_of(settings->context, function);
+	static const struct filter_rule no_rule;
+	const struct filter_rule *rule =
+		settings->has_rules ? settings->rule_of(settings->context, function) : &no_rule;
 	uint64_t inherited = pruner->depth > 1 ? call[-1].threshold : settings->threshold;
 	*call = (struct held_call){ time,
 				    filter_threshold(rule, inherited),
@@ -141,6 +143,23 @@ void pruner_add(struct pruner *pruner, struct packer *packer, uint64_t time, uin
 	uint32_t values_end = pruner->calls[--pruner->depth].values_end;
 	if (pruner->values->len != values_end)
 		g_byte_array_set_size(pruner->values, values_end);
+}
+
+__attribute__((flatten)) size_t pruner_add_words(struct pruner *pruner, struct packer *packer,
+						 const uint64_t *words, size_t count,
+						 const struct clock_line *line, uint64_t *last_time)
+{
+	uint64_t time = *last_time;
+	size_t taken = 0;
+	for (; taken < count; taken++) {
+		uint32_t code = words[taken] & EVENT_CODE_MASK;
+		if (code != OP_LEAVE && code < OP_FIRST_ENTER)
+			break;
+		time = MAX(time, clock_time(line, words[taken]));
+		pruner_add(pruner, packer, time, code);
+	}
+	*last_time = time;
+	return taken;
 }
 
 void pruner_add_values(struct pruner *pruner, enum op op, const void *payload, size_t size)

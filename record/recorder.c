@@ -93,6 +93,7 @@ void recorder_update_pruning(struct recorder *recorder)
 {
 	uint32_t flags = rules_possible_flags(planner_rules(recorder->planner));
 	recorder->pruning.version++;
+	recorder->pruning.has_rules = flags & (RULE_TIME | RULE_TRACE | RULE_CALLER | RULE_SNAPSHOT);
 	if (recorder->pruning.threshold || (flags & (RULE_TIME | RULE_CALLER | RULE_SNAPSHOT)))
 		recorder->streams.pruning = &recorder->pruning;
 }

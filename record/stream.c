@@ -200,11 +200,6 @@ static bool add_payload(struct stream *stream, const uint64_t *record, size_t si
 	return true;
 }
 
-static bool is_plain_call(uint64_t word)
-{
-	return (word & EVENT_CODE_MASK) - 1 >= OP_FIRST_ENTER - 1;
-}
-
 static void follow_pruning_settings(struct stream *stream)
 {
 	const struct prune_settings *settings = stream->settings->pruning;
@@ -233,16 +228,19 @@ void stream_add_counts(struct stream *stream, struct packer *packer, const uint6
 	}
 }
 
-// The quick way for what needs no judging. Gives the number of words that it took.
+// The quick way for the common records. Gives the number of words that it took.
 static size_t add_run(struct stream *stream, const uint64_t *words, size_t count,
 		      const struct clock_line *line)
 {
-	if (!stream->task || stream->task->pruner)
-		return 0;
-	if (is_plain_call(*words))
-		return packer_add_words(stream->packer, words, count, line);
-	return (*words & EVENT_CODE_MASK) == OP_EVENT ? packer_add_events(stream->packer, words, count, line)
-						      : 0;
+	struct task *task = stream->task;
+	uint32_t code = *words & EVENT_CODE_MASK;
+	if (task && task->pruner) {
+		advance(task, 0);
+		return pruner_add_words(task->pruner, stream->packer, words, count, line, &task->last_time);
+	}
+	bool starts_run = code == OP_LEAVE || code >= OP_FIRST_ENTER || code == OP_EVENT ||
+			  (code >= OP_ARGUMENTS && code <= OP_CALLSITE);
+	return task && starts_run ? packer_add_words(stream->packer, words, count, line) : 0;
 }
 
 bool stream_add(struct stream *stream, struct packer *packer, const uint64_t *words, size_t count,

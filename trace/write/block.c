@@ -7,6 +7,15 @@
 // Below this, a zstd frame's own overhead eats the gain.
 #define MIN_COMPRESSED_SIZE 64
 
+// Below 0, zstd leaves out entropy coding.
+#define QUICK_LEVEL (-3)
+
+enum effort {
+	EFFORT_FULL,
+	EFFORT_ENTROPY,
+	EFFORT_MATCHES,
+};
+
 struct block_builder {
 	ZSTD_CCtx *compressor;
 	uint8_t *buffer;
@@ -35,13 +44,24 @@ void block_builder_set_compression(struct block_builder *builder, bool compresse
 	builder->is_plain = !compresses;
 }
 
-static size_t store_section(ZSTD_CCtx *compressor, const struct section *section, bool is_noise, uint8_t *out)
+// The program waits for symbols, and for values, which are ten times the size of their calls.
+static enum effort effort_for(enum block_type type, unsigned section)
+{
+	if (type == BLOCK_CHUNK && (section == CHUNK_DELTAS || section == CHUNK_WIDE))
+		return EFFORT_ENTROPY;
+	return (type == BLOCK_CHUNK && section == CHUNK_PAYLOADS) || type == BLOCK_MODULE ? EFFORT_MATCHES
+											  : EFFORT_FULL;
+}
+
+static size_t store_section(ZSTD_CCtx *compressor, const struct section *section, enum effort effort,
+			    uint8_t *out)
 {
 	if (compressor && section->size >= MIN_COMPRESSED_SIZE) {
 		ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+				       effort == EFFORT_MATCHES ? QUICK_LEVEL : 1);
 		// Times repeat only by chance: all the gain is in entropy coding, so look for few matches.
-		if (is_noise) {
+		if (effort == EFFORT_ENTROPY) {
 			ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
 			ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 6);
 		}
@@ -70,10 +90,10 @@ const struct block_header *block_build(struct block_builder *builder, struct blo
 
 	struct section_header *table = (void *)(builder->buffer + sizeof(header));
 	for (unsigned i = 0; i < header.section_count; i++) {
-		bool is_noise = header.type == BLOCK_CHUNK && (i == CHUNK_DELTAS || i == CHUNK_WIDE);
 		table[i].size = sections[i].size;
-		table[i].stored_size = store_section(builder->is_plain ? NULL : builder->compressor,
-						     &sections[i], is_noise, builder->buffer + position);
+		table[i].stored_size =
+			store_section(builder->is_plain ? NULL : builder->compressor, &sections[i],
+				      effort_for(header.type, i), builder->buffer + position);
 		position += table[i].stored_size;
 	}
 	header.magic = BLOCK_MAGIC;

@@ -119,23 +119,30 @@ static void arrange_routines(struct survey *survey, bool is_complete)
 	}
 }
 
-static void pin_stored_pointers(struct survey *survey)
+static void pin_relocated_pointers(struct survey *survey)
 {
-	const struct elf_facts *facts = elf_file_facts(survey->file);
 	size_t count;
 	const uint64_t *pointers = elf_file_relocated_pointers(survey->file, &count);
 	for (size_t i = 0; i < count; i++)
 		bitmap_set(&survey->pinned, pointers[i] - survey->low);
+}
 
-	// Without relocations, any aligned word may be one.
-	for (size_t i = 0; !facts->is_position_independent && i < facts->segment_count; i++) {
+// Without relocations, any aligned word may be a pointer. That means reading the whole file, so it has a
+// thread of its own. Gives the bits of a bitmap like `pinned`.
+static gpointer find_plain_pointers(gpointer context)
+{
+	const struct survey *survey = context;
+	const struct elf_facts *facts = elf_file_facts(survey->file);
+	struct bitmap found = bitmap_create(survey->pinned.start, survey->pinned.start + survey->pinned.size);
+	for (size_t i = 0; i < facts->segment_count; i++) {
 		const struct elf_range *range = &facts->segments[i].range;
 		for (uint64_t at = -range->address % sizeof(uint64_t), word; at + sizeof(word) <= range->size;
 		     at += sizeof(word)) {
 			memcpy(&word, range->bytes + at, sizeof(word));
-			bitmap_set(&survey->pinned, word - survey->low);
+			bitmap_set(&found, word - survey->low);
 		}
 	}
+	return found.bits;
 }
 
 static bool may_be_fragment(const struct survey *survey, const struct routine *routine)
@@ -204,12 +211,19 @@ void survey_run(struct survey *survey, bool is_complete, bool finds_imports)
 		scan_plt(&scan);
 	}
 	if (is_complete)
-		pin_stored_pointers(survey);
+		pin_relocated_pointers(survey);
+	GThread *search = is_complete && scan.has_absolute_addresses
+				  ? g_thread_new("pointers", find_plain_pointers, survey)
+				  : NULL;
 	for (guint i = 0; i < count; i++)
 		bitmap_fill(&scan.windows, routines[i].offset,
 			    routines[i].offset + MIN(routines[i].size, ENTRY_WINDOW), true);
 	for (guint i = 0; i < count; i++)
 		scan_routine(&scan, &routines[i]);
+
+	g_autofree uint8_t *found = search ? g_thread_join(search) : NULL;
+	for (size_t i = 0; found && i <= survey->pinned.size / 8; i++)
+		survey->pinned.bits[i] |= found[i];
 
 	SORT_BY(survey->jumps, struct branch, target);
 	SORT_BY(survey->return_loads, struct return_load, offset);
