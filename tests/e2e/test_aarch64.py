@@ -61,7 +61,15 @@ def test_branch_protection_stays_on(uftrace, build, run, compiler, flags):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_values_follow_the_call_standard(uftrace, build, compiler):
     uftrace("record", "-a", "--no-libcall", build(HERE / "convention.c", "-g -pg", compiler))
-    assert [line.strip() for line in calls(uftrace, "--expand-structs")[1:-1]] == [
+    floats, doubles, mixed = "floats{x=1, y=2, z=3}", "doubles{a=4, b=5, c=6, d=7}", "mixed{f=1.5, i=2, d=3.5}"
+    assert [re.sub(r"\.?0{4,}", "", line.strip()) for line in calls(uftrace, "--expand-structs")[1:-1]] == [
+        f"homogeneous(1, {floats}, {doubles}, 8) = floats{{x=3, y=7, z=9}};",
+        f"out_of_vectors({doubles}, {floats}, {floats}, 9) = 15;",
+        f"in_integers({mixed}, large{{a=10, b=20, c=30}}) = mixed{{f=1.5, i=32, d=3.5}};",
+        "even_pair(1, 2, 3) = 6;",
+        f"out_of_integers(1, 2, 3, 4, 5, 6, 7, {mixed}, 8) = 38;",
+        "quadruple(-1.25, 2) = -2.5;",
+        "large_result(5) = <optimized out>;",
     ]
 
 

@@ -27,7 +27,9 @@ enum {
 #define PACIBSP HINT(27)
 #define AUTIASP HINT(29)
 #define AUTIBSP HINT(31)
+#define BTI HINT(32)
 #define BTI_C HINT(34)
+#define BTI_J HINT(36)
 #define BTI_JC HINT(38)
 
 // How an instruction depends on where it is.
@@ -62,7 +64,8 @@ static inline int64_t instruction_target(const struct instruction *instruction, 
 // Also bti, which does nothing where no page is guarded.
 static inline bool instruction_is_padding(const struct instruction *instruction)
 {
-	return instruction->word == NOP || (instruction->word | HINT(6)) == BTI_JC;
+	uint32_t word = instruction->word;
+	return word == NOP || word == BTI || word == BTI_C || word == BTI_J || word == BTI_JC;
 }
 
 // Where most instructions name their result (or what they store), their first operand and their second.

@@ -34,7 +34,7 @@ static enum entry_result place_entry(struct layout *layout, const struct routine
 		return ENTRY_UNMOVABLE;
 	// An indirect branch past a landing pad would need one of its own.
 	if (moved > routine->offset &&
-	    (bitmap_get(&survey->called, moved) || (instruction.word | HINT(2)) == BTI_JC))
+	    (bitmap_get(&survey->called, moved) || instruction.word == BTI_J || instruction.word == BTI_JC))
 		return ENTRY_BRANCH_TARGET;
 
 	struct detour detour = { .start = routine->offset,
