@@ -5,7 +5,7 @@
 #include "libmcount/stack.h"
 #include "libmcount/thunks.h"
 #include "libmcount/wrappers.h"
-#include "runtime/stub_frame.h"
+#include "stub_frame.h"
 
 long wrap_longjmp(long buffer, long value, long c, long d, long e, original_function original)
 {

@@ -56,7 +56,7 @@ check-aarch64: ## cross-build, and run the tests in an emulated AArch64 machine;
 	@scripts/setup aarch64
 	@tests/aarch64/fetch $(BUILD)/aarch64
 	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS)
-	@tests/aarch64/emulate $(BUILD)/aarch64 tests/aarch64/suite $(TESTS)
+	@tests/aarch64/emulate $(BUILD)/aarch64 plain tests/aarch64/suite $(TESTS)
 
 check-browser: all ## test the page of `uftrace view` in headless Chromium
 	@scripts/setup browser

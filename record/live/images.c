@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "abi/takeover.h"
-#include "plan/thread_state.h"
+#include "frame_columns.h"
 
 static void image_clear(gpointer pointer)
 {
@@ -177,7 +177,7 @@ static int add_frame(Dwfl_Frame *state, void *context)
 	GArray *frames = context;
 	struct stack_frame frame = { 0 };
 	if (!dwfl_frame_pc(state, &frame.address, &frame.is_interrupted) ||
-	    dwfl_frame_reg(state, DWARF_STACK_POINTER, &frame.stack_pointer))
+	    dwfl_frame_reg(state, COLUMN_SP, &frame.stack_pointer))
 		return DWARF_CB_ABORT;
 	g_array_append_val(frames, frame);
 	return frames->len < MAX_OPEN_CALLS ? DWARF_CB_OK : DWARF_CB_ABORT;

@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
+
 from conftest import PROGRAMS
+from trace_text import call_counts
 
 pytestmark = pytest.mark.skipif(platform.machine() != "aarch64", reason="needs AArch64")
 HERE = PROGRAMS / "aarch64"
@@ -12,11 +14,6 @@ HERE = PROGRAMS / "aarch64"
 
 def needs(feature):
     return pytest.mark.skipif(feature not in Path("/proc/cpuinfo").read_text().split(), reason=f"needs {feature}")
-
-
-def counts(uftrace):
-    report = uftrace("report", "--no-event", "-f", "call").stdout
-    return {name: int(count) for count, name in re.findall(r"^\s*(\d+)\s+(\S+)$", report, re.M)}
 
 
 def calls(uftrace, *options):
@@ -29,7 +26,7 @@ def test_each_kind_of_first_instruction_moves(uftrace, build):
     checks = "".join(f'long {name}(long); if ({name}(3) != 42) puts("{name}");' for name in names)
     program = build(f"#include <stdio.h>\nint main(void) {{ {checks} return 0; }}", [source])
     assert uftrace("record", "-P", ".", program).stdout == ""
-    assert counts(uftrace) == {**dict.fromkeys(names, 1), "main": 1, "by_literal": 2, "by_adr": 2}
+    assert call_counts(uftrace) == {**dict.fromkeys(names, 1), "main": 1, "by_literal": 2, "by_adr": 2}
 
 
 @needs("sve")
@@ -37,7 +34,7 @@ def test_each_kind_of_first_instruction_moves(uftrace, build):
 def test_every_register_survives(uftrace, build, options):
     main = "int changed_registers(void); int main(void) { return changed_registers() + changed_registers(); }"
     uftrace("record", "-P", ".", *options.split(), build(main, [HERE / "registers.S"]))
-    assert counts(uftrace).get("nothing") == (None if options == "-D 2" else 2)
+    assert call_counts(uftrace).get("nothing") == (None if options == "-D 2" else 2)
 
 
 @needs("bti")
@@ -53,9 +50,9 @@ def test_branch_protection_stays_on(uftrace, build, run, compiler, flags):
     untraced = run(program).stdout
     assert untraced.endswith("guarded\n")
     assert uftrace("record", "--no-libcall", "-P", ".@libguarded", "-U", "leaf@libguarded", program).stdout == untraced
-    assert counts(uftrace) == {"outer": 3, "middle": 3, "inner": 3}
+    assert call_counts(uftrace) == {"outer": 3, "middle": 3, "inner": 3}
     assert uftrace("record", "-l", "-P", ".@libguarded", program).stdout.split()[:3] == untraced.split()[:3]
-    assert counts(uftrace).items() >= {"outer": 3, "middle": 3, "inner": 3, "leaf": 2, "backtrace": 3}.items()
+    assert call_counts(uftrace).items() >= {"outer": 3, "middle": 3, "inner": 3, "leaf": 2, "backtrace": 3}.items()
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -98,7 +95,7 @@ int main(int argc, char **argv)
 def test_library_calls_whatever_linked_them(uftrace, build, compiler, flags):
     result = uftrace("record", "-P", ".", build(LIBRARY_CALLS, f"-O2 {flags}", compiler))
     assert "calls were" not in result.stderr
-    assert counts(uftrace).items() >= {"main": 1, "tail": 1, "getgid": 5, "getuid": 1, "getpid": 1}.items()
+    assert call_counts(uftrace).items() >= {"main": 1, "tail": 1, "getgid": 5, "getuid": 1, "getpid": 1}.items()
 
 
 NESTED = """

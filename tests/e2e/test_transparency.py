@@ -3,6 +3,7 @@
 Lines at the top of a program: expect-calls, flags, needs-cpu, modes, compilers, plugin and plugin-variants.
 A plugin is the same file built with -DPLUGIN=N as libpluginN.so.
 """
+import platform
 import re
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from conftest import PROGRAMS
 from trace_text import call_counts
 
 MODES = {"pg": ["-pg"], "fentry": ["-pg", "-mfentry"], "cyg": ["-finstrument-functions"], "patch": []}
+if platform.machine() != "x86_64":
+    del MODES["fentry"]
 CPU_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 SOURCES = sorted((PROGRAMS / "transparency").glob("*.c*"))
 BUILDS = [("gcc", mode, level) for mode in MODES for level in ("-O0", "-O2")]

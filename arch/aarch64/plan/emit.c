@@ -15,7 +15,8 @@ enum {
 static void emit_way_to_hook(struct emitter *emitter, enum hook hook)
 {
 	start_stub(emitter);
-	emit_number(emitter, PUSH(X29, X30));
+	note_place(emitter, 0, false);
+	emit_save(emitter, X29);
 	emit_hook_load(emitter, X30, hook);
 	emit_number(emitter, BR(X30));
 }
@@ -25,18 +26,20 @@ static void emit_way_unless_muted(struct emitter *emitter)
 	_Static_assert(offsetof(struct stub_thread_data, muted_below) == 0 &&
 			       offsetof(struct stub_thread_data, floor) == 8,
 		       "one instruction loads both");
-	emit_number(emitter, PUSH(0, 1));
+	note_place(emitter, 0, false);
+	emit_save(emitter, 0);
 	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVZ_W(0, 0));
 	emit_with_fixup(emitter, emitter->patch->thread_fixups, MOVK_W_HIGH(0, 0));
 	// With the stack pointer now 8 below the slot, muted means floor <= sp + 8 < muted_below.
-	emit_number(emitter, 0xd53bd041); // mrs x1, tpidr_el0
-	emit_number(emitter, 0x8b000020); // add x0, x1, x0
-	emit_number(emitter, 0xa9400400); // ldp x0, x1, [x0]
-	emit_number(emitter, 0xd1002021); // sub x1, x1, 8
-	emit_number(emitter, 0xeb2163ff); // cmp sp, x1
-	emit_number(emitter, ADD(1, SP, 8));
-	emit_number(emitter, 0xfa402022); // ccmp x1, x0, 2, hs
-	EMIT(emitter, POP(0, 1), B_HS | SKIP(1), BR(X17));
+	emit_number(emitter, 0xd53bd05e); // mrs x30, tpidr_el0
+	emit_number(emitter, 0x8b0003c0); // add x0, x30, x0
+	emit_number(emitter, 0xa9407800); // ldp x0, x30, [x0]
+	emit_number(emitter, 0xd10023de); // sub x30, x30, 8
+	emit_number(emitter, 0xeb3e63ff); // cmp sp, x30
+	emit_number(emitter, ADD(X30, SP, 8));
+	emit_number(emitter, 0xfa4023c2); // ccmp x30, x0, 2, hs
+	emit_restore(emitter, 0);
+	EMIT(emitter, B_HS | SKIP(1), BR(X17));
 	emit_jump_to_stub(emitter, WAY_TO_FAST);
 }
 
@@ -68,15 +71,16 @@ static void emit_counting(struct emitter *emitter, const struct stub_hooks *hook
 	emit_thread_load(emitter, offsetof(struct stub_thread_data, ring));
 	EMIT(emitter, LDR(X16, X16, 0), CBZ(X16) | SKIP(10), LDR_W_LITERAL(X17) | SKIP(8));
 	emit_number(emitter, 0x8b110210); // add x16, x16, x17
-	emit_number(emitter, PUSH(15, X17));
+	emit_save(emitter, 15);
 	emit_increment(emitter);
-	emit_number(emitter, POP(15, X17));
+	emit_restore(emitter, 15);
 	emit_jump_to_stub(emitter, hook + (hooks->function >> 16 ? 4 : 3) * INSTRUCTION_SIZE);
 	emit_number(emitter, 0);
 }
 
 static void emit_hook(struct emitter *emitter, const struct stub_hooks *hooks)
 {
+	note_place(emitter, 0, false);
 	if (hooks->may_be_counted)
 		emit_counting(emitter, hooks);
 	if (hooks->function)
@@ -88,7 +92,9 @@ static void emit_wrapper(struct emitter *emitter, const struct stub_hooks *hooks
 	if (hooks->helper)
 		emit_module_address(emitter, 4, hooks->helper);
 	emit_hook_load(emitter, X16, hooks->wrapper);
-	EMIT(emitter, with_address_operand(ADR | 5, 2ULL * INSTRUCTION_SIZE), BR(X16));
+	EMIT(emitter,
+	     with_address_operand(ADR | (hooks->wrapper >= HOOK_CLONE ? 7 : 5), 2ULL * INSTRUCTION_SIZE),
+	     BR(X16));
 }
 
 static void emit_jump_to_target(struct emitter *emitter, uint32_t offset,
@@ -116,18 +122,19 @@ static void emit_literal_load(struct emitter *emitter, uint32_t word, int64_t ta
 	if (!load || base == SP)
 		return;
 	if (is_vector)
-		emit_number(emitter, PUSH(X16, X17));
+		emit_save(emitter, X16);
 	emit_module_address(emitter, base, target);
 	emit_number(emitter, load | base << 5 | reg);
 	if (is_vector)
-		emit_number(emitter, POP(X16, X17));
+		emit_restore(emitter, X16);
 }
 
 static void emit_real_return(struct emitter *emitter, unsigned reg)
 {
-	emit_number(emitter, PUSH(X30, reg));
+	emit_save(emitter, reg);
 	emit_hook_load(emitter, X30, HOOK_REAL_RETURN);
-	EMIT(emitter, BLR(X30), LDR(X30, SP, 0), LDR(reg, SP, 8), ADD(SP, SP, 16));
+	EMIT(emitter, BLR(X30), LDR(X30, SP, 8), LDR(reg, SP, 0), ADD(SP, SP, PAIR_SIZE));
+	note_pushed(emitter, 0);
 }
 
 static void emit_moved(struct emitter *emitter, uint32_t offset, const struct instruction *instruction)
@@ -164,6 +171,7 @@ static void emit_detour_body(struct emitter *emitter, const struct detour *detou
 		if (detour->is_branch_target)
 			g_hash_table_insert(emitter->labels, GUINT_TO_POINTER(label_of(at, REWRITE_TO_COPY)),
 					    GUINT_TO_POINTER(here(emitter)));
+		note_place(emitter, at, false);
 		if (does_nothing(emitter, at, &instruction))
 			continue;
 		const struct probe *probe = layout_probe_at(emitter->layout, at);
@@ -173,8 +181,10 @@ static void emit_detour_body(struct emitter *emitter, const struct detour *detou
 			emit_moved(emitter, at, &instruction);
 		falls_through = !instruction_ends_flow(&instruction) && !instruction_is_call(&instruction);
 	}
-	if (falls_through)
+	if (falls_through) {
+		note_place(emitter, detour->end, false);
 		emit_jump_to_module(emitter, detour->end);
+	}
 }
 
 static void add_stub_edit(struct emitter *emitter, uint32_t offset, uint32_t opcode, uint32_t stub)
@@ -189,8 +199,10 @@ void emit_detour(struct emitter *emitter, const struct detour *detour, const str
 	// A landing pad may have signed the return address. The body signs whichever it is then given.
 	struct instruction pad;
 	if (jump > detour->start && survey_decode(emitter->survey, detour->start, &pad) &&
-	    !instruction_is_padding(&pad))
+	    !instruction_is_padding(&pad)) {
+		note_place(emitter, jump, false);
 		emit_number(emitter, pad.word == PACIASP ? AUTIASP : AUTIBSP);
+	}
 	emit_hook(emitter, hooks);
 	if (hooks->wrapper != HOOK_ENTER)
 		emit_wrapper(emitter, hooks);
@@ -223,6 +235,7 @@ void emit_import(struct emitter *emitter, const struct import_use *use, const st
 	unsigned target = register_n(instruction.word), scratch = target == X17 ? X16 : X17;
 	if (target == X30)
 		return;
+	note_place(emitter, 0, false);
 	add_stub_edit(emitter, use->offset, instruction_is_call(&instruction) ? BL : B, here(emitter));
 	emit_slot_load(emitter, scratch, slot);
 	EMIT(emitter, CMP(scratch, target), B_EQ | SKIP(1), BR(target));

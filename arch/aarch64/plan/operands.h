@@ -22,6 +22,7 @@
 #define POP(first, second) (0xa8c103e0 | (second) << 10 | (first))
 #define SKIP(count) (((count) + 1) << 5) // the operand of a conditional branch over so many instructions
 
+#define PAIR_SIZE 16
 #define PAGE_OFFSET_MASK ((1U << ADRP_PAGE_BITS) - 1)
 
 #define EMIT(emitter, ...) \
@@ -94,4 +95,17 @@ static inline void emit_increment(struct emitter *emitter)
 	emit_number(emitter, ADD(X17, X17, 1));
 	emit_number(emitter, 0xc80f7e11); // stxr w15, x17, [x16]
 	emit_number(emitter, 0x35ffffaf); // cbnz w15, 1b
+}
+
+// x30 goes along, since that is where unwinders look for it once anything is pushed.
+static inline void emit_save(struct emitter *emitter, unsigned reg)
+{
+	emit_number(emitter, PUSH(reg, X30));
+	note_pushed(emitter, PAIR_SIZE);
+}
+
+static inline void emit_restore(struct emitter *emitter, unsigned reg)
+{
+	emit_number(emitter, POP(reg, X30));
+	note_pushed(emitter, 0);
 }

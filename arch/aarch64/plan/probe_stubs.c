@@ -6,11 +6,15 @@
 static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
 {
 	uint32_t recipe = emitter->recipes + probe->recipe;
-	EMIT(emitter, PUSH(X29, X30), PUSH(0, 1));
+	emit_save(emitter, X29);
+	emit_number(emitter, PUSH(0, 1));
+	note_pushed(emitter, 2 * PAIR_SIZE);
 	EMIT(emitter, page_address(emitter, 0, recipe), ADD(0, 0, recipe & PAGE_OFFSET_MASK));
 	emit_module_address(emitter, 1, probe->offset);
 	emit_hook_load(emitter, X30, HOOK_PROBE);
-	EMIT(emitter, BLR(X30), POP(0, 1), POP(X29, X30));
+	EMIT(emitter, BLR(X30), POP(0, 1));
+	note_pushed(emitter, PAIR_SIZE);
+	emit_restore(emitter, X29);
 }
 
 static void emit_count(struct emitter *emitter, const struct probe *probe)
@@ -39,9 +43,11 @@ void emit_probe(struct emitter *emitter, const struct probe *probe)
 		emit_jump_to_module(emitter, probe->target);
 		break;
 	case PROBE_SHUT_GATE:
-		emit_number(emitter, PUSH(0, 1));
+		emit_save(emitter, 0);
 		emit_module_address(emitter, 0, probe->flag);
-		EMIT(emitter, LDRB(0, 0), CMP(0, SP), POP(0, 1), B_EQ | SKIP(1)); // register 31 is zero here
+		EMIT(emitter, LDRB(0, 0), CMP(0, SP)); // register 31 is zero here
+		emit_restore(emitter, 0);
+		emit_number(emitter, B_EQ | SKIP(1));
 		emit_jump_to_module(emitter, probe->target);
 		break;
 	}

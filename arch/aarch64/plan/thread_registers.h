@@ -8,7 +8,6 @@
 #include <sys/user.h>
 
 #define VECTOR_REGISTER_SET (getauxval(AT_HWCAP) & HWCAP_SVE ? NT_ARM_SVE : NT_PRFPREG)
-#define DWARF_STACK_POINTER 31
 // mov x8, SYS_rt_sigreturn; svc 0. The vDSO has these very instructions, for unwinders to recognise.
 #define SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
 // A thread that was waiting stops already wound back to its svc instruction. Whether a signal would end the

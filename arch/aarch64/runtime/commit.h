@@ -15,18 +15,16 @@ static inline uint64_t counter_stamp(void)
 	return ticks << EVENT_CODE_BITS;
 }
 
-// The word before the abort handler is glibc's RSEQ_SIG, a brk instruction.
+// The word before the place to start over must be glibc's RSEQ_SIG, a brk instruction.
 #define COMMIT(stores)                                               \
 	".pushsection .data.rel.ro, \"aw\"\n"                        \
 	".balign 32\n"                                               \
 	"3: .long 0, 0\n"                                            \
 	".quad 1f, 2f - 1f, 4f\n"                                    \
 	".popsection\n"                                              \
-	".pushsection .text.aborts, \"ax\"\n"                        \
+	"b 4f\n"                                                     \
 	".inst 0xd428bc00\n"                                         \
-	"4: b %l[interrupted]\n"                                     \
-	".popsection\n"                                              \
-	"adrp x16, 3b\n"                                             \
+	"4: adrp x16, 3b\n"                                          \
 	"add x16, x16, :lo12:3b\n"                                   \
 	"str x16, [%[sequence]]\n"                                   \
 	"1: ldr x16, [%[ring]]\n"                                    \

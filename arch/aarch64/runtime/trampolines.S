@@ -179,12 +179,12 @@ calibration_return:
 6:	ret
 end calibration_calls
 
-// Called in the middle of a function, so it changes no register and no flag. The value is at [sp, 8].
+// Called in the middle of a function, so it changes no register and no flag. The value is on the stack.
 function real_return_trampoline
 	stp x0, x1, [sp, -32]!
 	.cfi_def_cfa_offset 32
 	str x2, [sp, 16]
-	ldr x0, [sp, 40]
+	ldr x0, [sp, 32]
 	adrp x1, thunk_pool
 	sub x1, x0, x1
 	lsr x2, x1, THUNK_POOL_BITS
@@ -192,7 +192,7 @@ function real_return_trampoline
 	and x0, x0, -THUNK_SIZE
 	add x0, x0, THUNK_POOL_SIZE >> 12, lsl 12
 	ldr x0, [x0]
-	str x0, [sp, 40]
+	str x0, [sp, 32]
 1:	ldr x2, [sp, 16]
 	ldp x0, x1, [sp], 32
 	.cfi_def_cfa_offset 0
@@ -218,6 +218,19 @@ function vfork_trampoline
 	pop_frame
 	ret
 end vfork_trampoline
+
+// The original function is in x7 for these two.
+function clone_trampoline
+	b wrap_clone
+end clone_trampoline
+
+function syscall_trampoline
+	cmp w0, __NR_execve
+	b.eq wrap_exec_syscall
+	cmp w0, __NR_execveat
+	b.eq wrap_exec_syscall
+	br x7
+end syscall_trampoline
 
 // Where a --signal handler returns to. Unwinders know a signal frame by these very instructions.
 	.globl signal_return
