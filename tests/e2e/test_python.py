@@ -9,6 +9,7 @@ from textwrap import dedent, indent
 
 import pytest
 from conftest import PROGRAMS, UFTRACE
+from trace_text import call_counts
 
 PYTHONS = os.environ.get("UFTRACE_PYTHONS", sys.executable).split()
 UNSUPPORTED = os.environ.get("UFTRACE_UNSUPPORTED_PYTHONS", "").split()
@@ -68,11 +69,6 @@ def tree(uftrace):
     return record_and_replay
 
 
-def counts(uftrace):
-    rows = json.loads(uftrace("report", "--format=json", "--no-event").stdout)["functions"]
-    return {row["name"]: row["call"] for row in rows}
-
-
 def test_names_and_library_calls(tree, write, python):
     text = tree(python, write("x.py", SAMPLE))
     assert text.startswith("__main__.<module>() {\n  importlib._bootstrap._find_and_load();\n")
@@ -114,7 +110,7 @@ def test_what_counts_as_the_programs_own_code(tree, run, write, python, tmp_path
 
 def test_counts_are_exact(uftrace, python):
     result = uftrace("record", python, PROGRAMS / "python/counted.py")
-    expected, found = json.loads(result.stdout), counts(uftrace)
+    expected, found = json.loads(result.stdout), call_counts(uftrace)
     assert len(expected) == 19 and not result.stderr
     assert {name: found.get(name) for name in expected} == expected
     top = uftrace("replay", "-f", "none", "--no-event", "-D", "1").stdout
@@ -146,7 +142,7 @@ def test_multiprocessing(uftrace, write, python, method):
             with multiprocessing.get_context("{method}").Pool(2) as pool:
                 pool.map(work, range(10))
     """))
-    found = counts(uftrace)
+    found = call_counts(uftrace)
     assert (found["work"], found["tasks.task"], found["tasks.leaf"]) == (10, 10, 45)
 
 
@@ -156,7 +152,7 @@ def test_multiprocessing(uftrace, write, python, method):
 def test_sudden_ends_lose_nothing(uftrace, write, python, ending, status):
     source = f"import os\ndef f(): pass\ndef main():\n    for _ in range(1000): f()\n    {ending}\nmain()"
     uftrace("record", python, write("x.py", source), status=status)
-    found = counts(uftrace)
+    found = call_counts(uftrace)
     assert (found["f"], found["main"]) == (1000, 1)
 
 
@@ -175,7 +171,7 @@ def test_filters(tree, write, python, options, expected):
 def test_time_filter_and_source_lines(uftrace, write, python, tmp_path):
     source = "import time\ndef quick(): pass\ndef slow():\n    time.sleep(0.6)\nquick()\nslow()"
     uftrace("record", "-t", "500ms", "--srcline", python, write("x.py", source))
-    assert set(counts(uftrace)) == {"__main__.<module>", "slow", "time.sleep"}
+    assert set(call_counts(uftrace)) == {"__main__.<module>", "slow", "time.sleep"}
     assert re.search(r"slow\(\) { /\* \S*x.py:3 \*/", uftrace("replay", "--srcline").stdout)
 
 
@@ -208,7 +204,7 @@ def test_filters_change_while_it_runs(uftrace, write, python, tmp_path):
             process.stdin.write(b"\n")
             process.stdin.flush()
         process.communicate()
-    found = counts(uftrace)
+    found = call_counts(uftrace)
     assert (found["f"], found["g"]) == (3, 1)
 
 
@@ -259,7 +255,7 @@ def test_native_calls_nest_under_python_calls(tree, build, write, python):
 @pytest.mark.parametrize("option", ["--force", "-l", "-PPy_RunMain", "--python=no"])
 def test_the_interpreter_as_a_native_program(uftrace, write, python, option):
     uftrace("record", option, "-D", "4", python, "-S", write("x.py", "def f(): pass\nf()"))
-    found = counts(uftrace)
+    found = call_counts(uftrace)
     assert found and "f" not in found
 
 
@@ -303,7 +299,7 @@ def test_the_programs_own_profilers_go_on_working(uftrace, write, python):
         f()
         print(seen.count(("call", "f")))
     """))
-    assert result.stdout == "[2]\n1\n" and counts(uftrace)["f"] == 4
+    assert result.stdout == "[2]\n1\n" and call_counts(uftrace)["f"] == 4
 
 
 def test_a_thread_that_is_lost_to_a_profiler_is_reported(uftrace, write, python):
@@ -317,7 +313,7 @@ def test_a_thread_that_is_lost_to_a_profiler_is_reported(uftrace, write, python)
         print(sys.version_info >= (3, 12))
     """))
     is_monitored = result.stdout == "True\n"
-    assert ("f" in counts(uftrace)) == is_monitored
+    assert ("f" in call_counts(uftrace)) == is_monitored
     assert ("set a profile function" in result.stderr) != is_monitored
 
 
