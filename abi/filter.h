@@ -6,26 +6,33 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "abi/samples.h"
+
 #define FILTER_UNLIMITED_DEPTH UINT32_MAX
 
 enum rule_flag {
-	RULE_FILTER = 1 << 0,     // -F
-	RULE_NOTRACE = 1 << 1,    // -N
-	RULE_HIDE = 1 << 2,       // -H, -L, --no-libcall: drops this call alone
-	RULE_DEPTH = 1 << 3,      // depth=
-	RULE_SIZE = 1 << 4,       // size=
-	RULE_TIME = 1 << 5,       // time=
-	RULE_TRACE = 1 << 6,      // trace: kept whatever its duration
-	RULE_CALLER = 1 << 7,     // -C
-	RULE_TRACE_ON = 1 << 8,   // trace_on
-	RULE_TRACE_OFF = 1 << 9,  // trace_off
-	RULE_FINISH = 1 << 10,    // finish
-	RULE_CALLSITE = 1 << 11,  // callsite
-	RULE_RECOVER = 1 << 12,   // recover
-	RULE_BACKTRACE = 1 << 13, // backtrace
-	RULE_SNAPSHOT = 1 << 14,  // snapshot=
-	RULE_OUTSIDE = 1 << 15,   // -L leaves it out: hidden, and its triggers do not fire
+	RULE_FILTER = 1 << 0,      // -F
+	RULE_NOTRACE = 1 << 1,     // -N
+	RULE_HIDE = 1 << 2,        // -H, -L, --no-libcall: drops this call alone
+	RULE_DEPTH = 1 << 3,       // depth=
+	RULE_SIZE = 1 << 4,        // size=
+	RULE_TIME = 1 << 5,        // time=
+	RULE_TRACE = 1 << 6,       // trace: kept whatever its duration
+	RULE_CALLER = 1 << 7,      // -C
+	RULE_TRACE_ON = 1 << 8,    // trace_on
+	RULE_TRACE_OFF = 1 << 9,   // trace_off
+	RULE_FINISH = 1 << 10,     // finish
+	RULE_CALLSITE = 1 << 11,   // callsite
+	RULE_RECOVER = 1 << 12,    // recover
+	RULE_BACKTRACE = 1 << 13,  // backtrace
+	RULE_SNAPSHOT = 1 << 14,   // snapshot=
+	RULE_OUTSIDE = 1 << 15,    // -L leaves it out: hidden, and its triggers do not fire
+	RULE_WATCH = 1 << 16,      // -W
+	RULE_FIRST_READ = 1 << 17, // read=: a bit for each enum reading_kind
 };
+
+#define RULES_THAT_READ (((1U << READING_KIND_COUNT) - 1) * RULE_FIRST_READ)
+#define RULES_THAT_SAMPLE (RULE_WATCH | RULES_THAT_READ)
 
 enum condition_operator {
 	CONDITION_EQ,

@@ -41,6 +41,7 @@ enum site_flag {
 	SITE_KEEPS_RETURN = 1 << 1, // its return address must stay real, so its exit is inferred
 	SITE_UNTRACED = 1 << 2,     // makes no event and no frame
 	SITE_HOOKED = 1 << 3,
+	SITE_WATCHED = 1 << 4, // a variable of rule.function_size bytes, for -W
 };
 
 // One for each symbol of the module, in address order.

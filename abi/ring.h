@@ -64,10 +64,11 @@ static inline uint64_t payload_words(uint64_t bytes)
 // Ops that only a ring carries. Also, a ring's OP_WAIT holds the event word of when the wait began, and
 // the recorder works out frame counts and start times for itself.
 enum ring_op {
-	RING_TASK = OP_FIRST_ENTER - 4, // ring_task: the events that follow are a new task's
-	RING_TASK_RETURN,               // empty: the vfork child has given the ring back
-	RING_TASK_NAME,                 // char[TASK_NAME_SIZE]
-	RING_FRAMES,                    // uint32_t function ids, for the next OP_RESUME or OP_RESTACK
+	RING_READING = OP_FIRST_ENTER - 5, // ring_reading
+	RING_TASK,                         // ring_task: the events that follow are a new task's
+	RING_TASK_RETURN,                  // empty: the vfork child has given the ring back
+	RING_TASK_NAME,                    // char[TASK_NAME_SIZE]
+	RING_FRAMES,                       // uint32_t function ids, for the next OP_RESUME or OP_RESTACK
 };
 
 enum task_origin {

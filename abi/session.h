@@ -34,6 +34,7 @@
 	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")              \
 	X(LOSS_EVENT, "events or branch counts found no memory")                                         \
 	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                  \
+	X(LOSS_READING, "readings for read= could not be taken")                                         \
 	X(LOSS_DAMAGE, "buffers were overwritten by the program")
 
 enum loss {
@@ -105,6 +106,7 @@ struct session_settings {
 	uint32_t max_depth;
 	int32_t clock_id;
 	uint8_t clock_source;
+	uint8_t watches; // enum watch_flag
 	bool traces_python;
 	uint8_t signal_actions[MAX_SIGNAL + 1];
 	char library_path[1024];

@@ -11,6 +11,7 @@
 #include "libmcount/modules.h"
 #include "libmcount/recover.h"
 #include "libmcount/ring.h"
+#include "libmcount/samples.h"
 #include "libmcount/stack.h"
 #include "libmcount/thunks.h"
 
@@ -77,6 +78,8 @@ __attribute__((noinline)) static bool push_with_details(const struct cursor *cur
 __attribute__((noinline)) static bool pop_with_retval(const struct cursor *cursor, uint32_t function,
 						      const struct hook_registers *registers)
 {
+	if (samples_precede_exit(cursor))
+		return false;
 	const struct site *site = site_of(function);
 	uint64_t words[RING_RECORD_WORDS], stamp = clock_stamp();
 	uint32_t count = put_values(words, OP_RETVAL, steps_of(site) + site->argument_steps,
@@ -139,6 +142,8 @@ static unsigned judge(const struct frame *top, struct call *call)
 		frame->flags |= FRAME_HIDDEN;
 	else if (local.thread->is_paused || call->is_adopted)
 		frame->flags |= FRAME_UNSEEN;
+	else if (unlikely(call->site->rule.flags & RULES_THAT_SAMPLE))
+		frame->flags |= FRAME_SAMPLED;
 	if ((verdict & VERDICT_SHOW) && call->site->retval_steps && (call->registers || call->interpreted))
 		frame->flags |= FRAME_RETVAL;
 	if ((verdict & VERDICT_FIRE) && (call->site->rule.flags & RULE_RECOVER) && call->registers)
@@ -193,6 +198,8 @@ static enum outcome try_enter(const struct cursor *cursor, struct call *call)
 		if (!push(cursor, call))
 			return OUTCOME_RETRY;
 		outcome = OUTCOME_PUSHED;
+		if (unlikely(frame->flags & FRAME_SAMPLED))
+			samples_enter();
 	}
 	if (unlikely(call->site->rule.flags & RULE_FINISH) && (verdict & VERDICT_FIRE))
 		control_finish();

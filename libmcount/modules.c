@@ -6,6 +6,7 @@
 #include "libmcount/memory.h"
 #include "libmcount/patch.h"
 #include "libmcount/recorder.h"
+#include "libmcount/samples.h"
 
 // A plan in this process. It stays while the module does, since a thread may be anywhere in its stubs.
 struct placement {
@@ -217,6 +218,7 @@ static void prepare_module(struct module *module, bool writes_edits)
 	code->wanted = (struct placed_plan){ 0 };
 	code_table.count = module_count;
 	__atomic_store_n(&module->size, plan->high - plan->low, __ATOMIC_RELEASE);
+	samples_watch_variables(plan, module->base);
 	if (!plan->edits.count)
 		return;
 

@@ -5,6 +5,7 @@
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
 #include "libmcount/ring.h"
+#include "libmcount/samples.h"
 
 // Two stack pointers this close are taken to be on one stack.
 #define NEAR 4096
@@ -17,6 +18,8 @@ static bool is_recorded(const struct frame *frame)
 
 bool stack_pop(const struct cursor *cursor, enum op op)
 {
+	if (op != OP_INFERRED && samples_precede_exit(cursor))
+		return false;
 	uint32_t count = is_recorded(cursor->top);
 	uint64_t word = count ? clock_stamp() | op : 0;
 	return cursor_commit(cursor, &word, count, -1, NULL);

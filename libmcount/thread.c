@@ -128,6 +128,7 @@ void thread_begin_task(enum task_origin origin, uint32_t parent_tid)
 				  .origin = origin };
 	system_call(SYS_prctl, PR_GET_NAME, task.name);
 	ring_put(RING_TASK, &task, sizeof(task));
+	local.thread->reported_cpu = 0;
 	if (local.thread->is_paused)
 		local.thread->switched_while_paused = true;
 	else

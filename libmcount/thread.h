@@ -3,6 +3,7 @@
 
 #include "abi/plan.h"
 #include "abi/ring.h"
+#include "libmcount/readings.h"
 #include "libmcount/recorder.h"
 #include "runtime/commit.h"
 
@@ -14,6 +15,7 @@ enum frame_flag {
 	FRAME_RECOVERS = 1 << 4,  // its callers' return addresses are real until it returns
 	FRAME_UNMATCHED = 1 << 5, // its rule's condition did not hold
 	FRAME_RECOVERED = 1 << 6, // a callee made its return address real
+	FRAME_SAMPLED = 1 << 7,   // read= or -W want a look before its exit
 };
 
 // A longer run of tail calls replaces its last frame, so that it takes constant memory.
@@ -59,6 +61,9 @@ struct thread {
 
 	struct drafts *drafts; // of tracepoints
 	uint64_t **counters;   // see counters.h
+
+	struct pmu_counters pmu;
+	int32_t reported_cpu; // for -W, plus 1
 
 	struct fiber *vfork_parent; // set while a vfork child runs in this thread's place
 	uint32_t vfork_calls;

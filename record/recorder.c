@@ -11,6 +11,7 @@
 #include "record/python/launch.h"
 #include "record/signals.h"
 #include "record/summary.h"
+#include "record/system/samples.h"
 #include "utils/log.h"
 
 // Nothing tells us when a process that is not our child ends.
@@ -86,6 +87,9 @@ static struct error *check_job(struct recorder *recorder, struct session_setting
 	recorder->preload =
 		program_preload_entry(recorder->program, settings->library_path, getenv("LD_PRELOAD"));
 	err = planner_create(job, recorder->program, &recorder->planner);
+	if (!err)
+		err = samples_check(job, planner_rules(recorder->planner), recorder->program,
+				    &settings->watches);
 	return err ? err : steering_check(job, planner_rules(recorder->planner));
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "record/system/samples.h"
 #include "record/system/system.h"
 
 struct task {
@@ -12,6 +13,7 @@ struct task {
 	char name[TASK_NAME_SIZE];
 	struct chunk_history history;
 	struct pruner *pruner;
+	struct readings *readings;
 	uint32_t pruning_version;
 	uint64_t last_time; // of any event, kept or not
 };
@@ -46,6 +48,7 @@ static void end_task(struct stream *stream)
 	if (stream->settings->ended_tasks && !(task->record.flags & TASK_BEGINS_SESSION))
 		g_async_queue_push(stream->settings->ended_tasks, GUINT_TO_POINTER(task->record.id + 1));
 	pruner_destroy(task->pruner);
+	readings_destroy(task->readings);
 	g_free(task);
 }
 
@@ -168,6 +171,23 @@ static void add_wait(struct stream *stream, uint64_t time, uint64_t start)
 	packer_add_payload(stream->packer, task->last_time, OP_WAIT, &duration, sizeof(duration));
 }
 
+static void add_event(struct stream *stream, uint64_t time, const void *payload, size_t size)
+{
+	struct task *task = stream->task;
+	if (task->pruner)
+		pruner_add_event(task->pruner, stream->packer, advance(task, time), payload, size);
+	else
+		packer_add_payload(stream->packer, time, OP_EVENT, payload, size);
+}
+
+static void add_reading(struct stream *stream, uint64_t time, const void *payload)
+{
+	struct reading_event event;
+	size_t size = readings_add(&stream->task->readings, payload, &event);
+	if (size)
+		add_event(stream, time, &event, size);
+}
+
 static bool add_payload(struct stream *stream, const uint64_t *record, size_t size,
 			const struct clock_line *line)
 {
@@ -189,9 +209,11 @@ static bool add_payload(struct stream *stream, const uint64_t *record, size_t si
 		change_stack(stream, advance(task, time), op, payload);
 	else if (op == OP_WAIT && size == sizeof(uint64_t))
 		add_wait(stream, time, clock_time(line, record[2]));
-	else if (op == OP_EVENT && task->pruner)
-		pruner_add_event(task->pruner, stream->packer, advance(task, time), payload, size);
-	else if (op != OP_EVENT && op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
+	else if (op == OP_EVENT)
+		add_event(stream, time, payload, size);
+	else if (op == RING_READING && size == sizeof(struct ring_reading))
+		add_reading(stream, time, payload);
+	else if (op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
 		return false;
 	else if (task->pruner)
 		pruner_add_values(task->pruner, op, payload, size);

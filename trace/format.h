@@ -198,6 +198,8 @@ struct field_record {
 
 // The path of the module that holds system calls and the kernel's functions.
 #define KERNEL_MODULE "[kernel]"
+// Their offsets and sizes are made up.
+#define KERNEL_FUNCTION_SIZE 16ULL
 
 // A run of the kernel's events for one thread. In the header, `task` is the tid, and the times are set.
 enum {

@@ -18,19 +18,9 @@ struct function_facts {
 	bool is_plt;
 };
 
-// read= triggers.
-enum rule_read {
-	READ_STATM = 1 << 0,
-	READ_PAGE_FAULT = 1 << 1,
-	READ_PMU_CYCLE = 1 << 2,
-	READ_PMU_CACHE = 1 << 3,
-	READ_PMU_BRANCH = 1 << 4,
-};
-
 // What a trigger asks for beyond the filter step.
 struct rule_extras {
 	const char *color; // a static string, or NULL
-	unsigned reads;    // enum rule_read
 };
 
 struct error *rules_create(const struct filter_options *options, enum demangle_mode mode, struct rules **ret);

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "trace/kernel/legacy_files.h"
 #include "trace/native/system.h"
 #include "trace/notice.h"
 #include "trace/range.h"
+#include "utils/feature.h"
 #include "utils/log.h"
 #include "utils/text_file.h"
 
@@ -99,22 +101,27 @@ struct perf_loader {
 	uint32_t cpu;
 };
 
-static void add_perf_event(const struct perf_event *event, void *context)
+static void add_to_task(void *last_tasks, uint32_t tid, const struct side_event *event)
 {
-	struct perf_loader *loader = context;
-	struct task *task = g_hash_table_lookup(loader->last_tasks, GUINT_TO_POINTER(event->tid));
+	struct task *task = g_hash_table_lookup(last_tasks, GUINT_TO_POINTER(tid));
 	if (!task)
 		return;
 	while (task->previous && event->time < task->previous->until)
 		task = task->previous;
 	if (!task->side_events)
 		task->side_events = g_array_new(false, false, sizeof(struct side_event));
+	g_array_append_vals(task->side_events, event, 1);
+}
+
+static void add_perf_event(const struct perf_event *event, void *context)
+{
+	struct perf_loader *loader = context;
 	struct side_event side = {
 		.time = event->time, .notice = event->notice, .cpu = loader->cpu, .size = strlen(event->name)
 	};
 	if (event->notice == NOTICE_TASK_NAME)
 		side.text = store_string(loader->trace, event->name);
-	g_array_append_val(task->side_events, side);
+	add_to_task(loader->last_tasks, event->tid, &side);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -131,6 +138,8 @@ static void describe_thread(struct trace *trace, struct task *task)
 		thread->name = task->public.name;
 	for (uint32_t i = 0; task->side_events && i < task->side_events->len; i++) {
 		const struct side_event *event = &g_array_index(task->side_events, struct side_event, i);
+		if (event->kind != SYSTEM_NOTICE)
+			continue;
 		if (event->notice == NOTICE_TASK_NAME)
 			thread->name = event->text;
 		if (event->notice == NOTICE_TASK_NAME || event->notice == NOTICE_TASK_NEW)
@@ -175,6 +184,13 @@ static void load_perf_events(struct trace *trace)
 		loader.cpu = strtoul((char *)names->pdata[i] + strlen(PERF_PREFIX), NULL, 10);
 		perf_file_read(trace, names->pdata[i], add_perf_event, &loader);
 	}
+	g_autofree char *kernel_formats =
+		trace->legacy ? store_read_text(trace->path, KERNEL_FORMATS_FILE) : NULL;
+	scoped(error) err = !kernel_formats ? NULL
+			    : HAVE_KERNEL ? kernel_files_read(trace, kernel_formats, add_to_task, last_tasks)
+					  : feature_left_out("reading them", "kernel");
+	if (err)
+		log_note("%s: the kernel's calls are not shown: %s", trace->path, error_message(err));
 
 	for (uint32_t id = 0; id < trace->tasks->len; id++) {
 		struct task *task = task_of(trace, id);

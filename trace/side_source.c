@@ -86,7 +86,8 @@ static void add_event(struct side_source *side, uint64_t until, struct steps *ou
 		return;
 	uint64_t time = MAX(event->time, side->base.time);
 	bool is_out = event->notice == NOTICE_SCHED_OUT || event->notice == NOTICE_PREEMPTED;
-	if (is_out && side->next < side->end && side->next->notice == NOTICE_SCHED_IN) {
+	if (is_out && side->next < side->end && side->next->kind == SYSTEM_NOTICE &&
+	    side->next->notice == NOTICE_SCHED_IN) {
 		uint64_t back = CLAMP(side->next->time, time, MAX(until, time));
 		side->next++;
 		if (!wants_switch(side->options, event->notice))
@@ -194,7 +195,7 @@ struct source *side_source_create(struct source *inner, const struct reading *re
 				  bool keeps_task_events)
 {
 	struct system_reader *reader = reading->trace->native ? system_reader_create(reading, task) : NULL;
-	const GArray *events = !reader && keeps_task_events && !options->no_event ? task->side_events : NULL;
+	const GArray *events = reader ? NULL : task->side_events;
 	if (!reader && !events && options->kernel_view != KERNEL_VIEW_ONLY)
 		return inner;
 	struct side_source *side = g_new(struct side_source, 1);

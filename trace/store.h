@@ -1,6 +1,7 @@
 // The inside of a trace, for the code that fills it and reads its events.
 #pragma once
 
+#include "trace/event_type.h"
 #include "trace/trace.h"
 
 #define EXIT_CANNOT_OPEN 255
@@ -86,6 +87,8 @@ void store_set_module_path(struct trace *trace, struct trace_module *module, con
 // Gives the module `count` blank functions with the ids from `first`.
 struct trace_function *store_functions(struct trace *trace, struct trace_module *module, uint32_t first,
 				       uint32_t count);
+// `type` must live as long as the trace.
+void store_event_type(struct trace *trace, uint32_t id, struct event_type *type);
 uint32_t store_unknown_address(struct trace *trace, uint64_t address);
 uint32_t store_find_offset(const struct trace *trace, const struct trace_module *module, uint64_t offset);
 // Links `task` to the one that the same thread ran before an exec at `time`.

@@ -183,6 +183,13 @@ struct trace_function *store_functions(struct trace *trace, struct trace_module 
 	return functions;
 }
 
+void store_event_type(struct trace *trace, uint32_t id, struct event_type *type)
+{
+	g_hash_table_insert(trace->event_types, GUINT_TO_POINTER(id), type);
+	g_hash_table_insert(trace->notice_names, GUINT_TO_POINTER(id),
+			    store_keep(trace, g_strconcat(type->provider, ":", type->name, NULL)));
+}
+
 uint32_t store_unknown_address(struct trace *trace, uint64_t address)
 {
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(trace->unknown_addresses, (void *)address));

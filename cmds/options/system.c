@@ -3,6 +3,14 @@
 #define FIELD(member) offsetof(struct system_options, member)
 
 static const struct option_def rows[] = {
+	{ .name = "watch",
+	  .letter = 'W',
+	  .value = "POINT",
+	  .commands = CMD_RECORDING,
+	  .type = &option_word_list,
+	  .offset = FIELD(watches),
+	  .help = "At each entry and exit, record a change of cpu, or of the global var:NAME",
+	  .example = "uftrace -W var:errors ./a.out" },
 	{ .name = "syscalls",
 	  .commands = CMD_SAVING,
 	  .type = &option_flag,

@@ -5,6 +5,7 @@
 #include "libmcount/hooks.h"
 #include "libmcount/modules.h"
 #include "libmcount/python/text.h"
+#include "libmcount/samples.h"
 #include "libmcount/stack.h"
 
 // Greenlets switch frames with no event, so the one that returns may lie this far below the top.
@@ -132,6 +133,8 @@ static bool pop_with_result(const struct cursor *cursor, struct py_object *resul
 			    struct result_record *record)
 {
 	uint64_t *words = record->words;
+	if (samples_precede_exit(cursor))
+		return false;
 	if (!record->count) {
 		words[1] = value_put(result, (uint8_t *)&words[2], MAX_VALUE_SIZE);
 		record->count = 3 + payload_words(words[1]);

@@ -2,6 +2,7 @@
 
 #include "abi/ring.h"
 #include "record/program.h"
+#include "record/system/samples.h"
 #include "utils/log.h"
 
 // The recorder applies these itself, or they act when the trace is read.
@@ -120,6 +121,8 @@ static void judge_site(const struct policy *policy, const struct module *module,
 	bool is_small = facts.size < policy->job->filter.min_size;
 	if (!(flags & ~RULES_THAT_HIDE) && (flags || (is_small && !sizes_vary)))
 		site->flags |= SITE_UNTRACED;
+	else if (policy->job->system->watches)
+		flags = site->rule.flags |= RULE_WATCH;
 	if (policy->job->options->estimate_return)
 		site->flags |= SITE_KEEPS_RETURN;
 	if (site->flags || (flags & ~RULES_FOR_LATER) || sizes_vary || is_small || site->argument_steps ||
@@ -249,6 +252,11 @@ static void hook_functions(struct hooking *hooking, struct policy *policy, bool 
 		hooking->sites[i].offset = function->offset;
 		if (!is_variable(function))
 			judge_site(policy, module, i, &hooking->sites[i]);
+		else if (module->is_executable &&
+			 samples_watch_variable(policy->job, function->name, function->size))
+			hooking->sites[i] = (struct site){ .rule.function_size = function->size,
+							   .offset = function->offset,
+							   .flags = SITE_WATCHED };
 		if (function->type == 'P' && !hooks_imports(policy, module))
 			hooking->sites[i].flags |= SITE_UNTRACED | SITE_GENERAL;
 		if (choose(hooking, policy, i, patches_all))

@@ -173,6 +173,7 @@ static struct filter_rule judge(const struct policy *policy, const struct descri
 
 static void set_rule(const struct policy *policy, struct site *site, struct filter_rule rule)
 {
+	rule.flags |= policy->job->system->watches ? RULE_WATCH : 0;
 	bool is_general = rule.flags || site->argument_steps || site->retval_steps ||
 			  policy->job->filter.min_size || (rules_possible_flags(policy->rules) & RULE_SIZE);
 	site->rule = rule;

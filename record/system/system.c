@@ -214,8 +214,7 @@ static bool follow_threads(struct system *system, const GArray *tids)
 {
 	for (guint i = 0; i < tids->len; i++) {
 		pid_t tid = g_array_index(tids, pid_t, i);
-		if (!perf_follow_tasks(system->perf, tid, system->wants_switches,
-				       system->job->system->syscalls) &&
+		if (!perf_follow_tasks(system->perf, tid, system->wants_switches, system->kernel) &&
 		    errno != ESRCH)
 			return false;
 	}
@@ -224,8 +223,7 @@ static bool follow_threads(struct system *system, const GArray *tids)
 
 static size_t buffer_size(const struct system *system)
 {
-	const struct system_options *options = system->job->system;
-	if (options->kernel_buffer || options->syscalls || (system->kernel && system->job->options->events))
+	if (system->kernel || system->job->system->kernel_buffer)
 		return system_kernel_buffer(system->job);
 	return CLAMP(SWITCH_BUFFERS_TOTAL / g_get_num_processors(), MIN_SWITCH_BUFFER_SIZE,
 		     SWITCH_BUFFER_SIZE);

@@ -15,6 +15,7 @@ struct thread {
 	GByteArray *payloads;
 	uint64_t last_time;
 	uint16_t cpu;
+	bool is_muted;
 	uint64_t open_levels; // a bit for each
 
 	uint32_t out_notice; // not 0 from a switch out until the switch back in
@@ -126,7 +127,8 @@ void timeline_notice(struct timeline *timeline, struct moment moment, uint32_t n
 		     uint16_t size)
 {
 	struct thread *thread = thread_at(timeline, &moment);
-	append(thread, moment.time, (struct system_record){ .value = notice, .size = size }, fields);
+	if (!thread->is_muted || notice < NOTICE_FIRST_USER)
+		append(thread, moment.time, (struct system_record){ .value = notice, .size = size }, fields);
 }
 
 void timeline_switch_out(struct timeline *timeline, struct moment moment, bool is_preempted)
@@ -199,9 +201,9 @@ static void leave_down_to(const struct timeline *timeline, struct thread *thread
 void timeline_enter(struct timeline *timeline, struct moment moment, unsigned level, uint32_t function,
 		    const void *arguments, uint16_t size)
 {
-	if (level >= MAX_LEVELS)
-		return;
 	struct thread *thread = thread_at(timeline, &moment);
+	if (level >= MAX_LEVELS || thread->is_muted)
+		return;
 	leave_down_to(timeline, thread, moment.time, level, NULL, 0);
 	thread->open_levels |= 1ULL << level;
 	append(thread, moment.time,
@@ -214,6 +216,11 @@ void timeline_leave(struct timeline *timeline, struct moment moment, unsigned le
 	struct thread *thread = thread_at(timeline, &moment);
 	if (level < MAX_LEVELS)
 		leave_down_to(timeline, thread, moment.time, level, result, size);
+}
+
+void timeline_mute(struct timeline *timeline, struct moment moment, bool is_muted)
+{
+	thread_at(timeline, &moment)->is_muted = is_muted;
 }
 
 void timeline_end_thread(struct timeline *timeline, uint32_t tid)

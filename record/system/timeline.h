@@ -26,6 +26,8 @@ void timeline_enter(struct timeline *timeline, struct moment moment, unsigned le
 		    const void *arguments, uint16_t size);
 void timeline_leave(struct timeline *timeline, struct moment moment, unsigned level, const void *result,
 		    uint16_t size);
+// While muted, the thread's calls and tracepoints are the tracer's doing, and are left out.
+void timeline_mute(struct timeline *timeline, struct moment moment, bool is_muted);
 void timeline_end_thread(struct timeline *timeline, uint32_t tid);
 
 // Stores what the thread has done so far.

@@ -50,11 +50,15 @@ static struct error *parse_color(struct item *item, const char *text)
 
 static struct error *parse_read(struct item *item, const char *text)
 {
-	int index = 0; // in the order of enum rule_read
-	struct error *err = option_find_choice(
-		OPTION_CHOICES("proc/statm", "page-fault", "pmu-cycle", "pmu-cache", "pmu-branch"), text,
-		&index);
-	item->extras.reads |= 1U << index;
+	static const char *const names[] = {
+#define X(name, text, at_entry, at_exit) text,
+		READINGS(X)
+#undef X
+			NULL
+	};
+	int index = 0;
+	struct error *err = option_find_choice(names, text, &index);
+	item->rule.flags |= RULE_FIRST_READ << index;
 	return err;
 }
 
@@ -249,8 +253,8 @@ struct error *item_parse(const char *option, const char *text, uint32_t implied,
 		item->cleared = implied | CLEAR_CONDITION;
 	if (item->cleared)
 		item->rule.flags &= ~implied;
-	if (!item->rule.flags && !item->cleared && !item->extras.color && !item->extras.reads &&
-	    !item->rule.condition.argument && !item->values[SIDE_ARGUMENTS] && !item->values[SIDE_RETVAL])
+	if (!item->rule.flags && !item->cleared && !item->extras.color && !item->rule.condition.argument &&
+	    !item->values[SIDE_ARGUMENTS] && !item->values[SIDE_RETVAL])
 		return error_create("%s '%s' has no action: write FUNC@ACTION, such as %s@depth=2", option,
 				    text, parts[0]);
 	*ret = g_steal_pointer(&item);

@@ -144,7 +144,7 @@ static void apply_item(const struct item *item, struct filter_rule *rule, struct
 {
 	const uint32_t opposites[] = { RULE_FILTER | RULE_NOTRACE, RULE_TRACE_ON | RULE_TRACE_OFF };
 	uint32_t flags = item->rule.flags;
-	rule->flags &= ~item->cleared;
+	rule->flags &= ~(item->cleared | (item->cleared & CLEAR_READS ? RULES_THAT_READ : 0));
 	for (size_t i = 0; i < G_N_ELEMENTS(opposites); i++) {
 		if (flags & opposites[i])
 			rule->flags &= ~opposites[i];
@@ -163,7 +163,6 @@ static void apply_item(const struct item *item, struct filter_rule *rule, struct
 		rule->condition = item->rule.condition;
 	if (item->extras.color || item->cleared & CLEAR_COLOR)
 		extras->color = item->extras.color;
-	extras->reads = (item->cleared & CLEAR_READS ? 0 : extras->reads) | item->extras.reads;
 }
 
 // The last match decides. Without one, a function is kept only if every item hides.

@@ -129,9 +129,7 @@ static bool load_event_type(struct trace *trace, const struct block *block)
 	struct event_type *type = store_keep(trace, g_new(struct event_type, 1));
 	*type = (struct event_type){ block_string(block, record->provider), block_string(block, record->name),
 				     block_string(block, record->format), fields, count };
-	g_hash_table_insert(trace->event_types, GUINT_TO_POINTER(record->id), type);
-	g_hash_table_insert(trace->notice_names, GUINT_TO_POINTER(record->id),
-			    store_keep(trace, g_strconcat(type->provider, ":", type->name, NULL)));
+	store_event_type(trace, record->id, type);
 	return true;
 }
 

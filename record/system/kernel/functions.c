@@ -4,8 +4,6 @@
 
 #define MAX_FUNCTIONS (1U << 16)
 #define MAX_ERRNO 255
-// -Z must judge them by something.
-#define FUNCTION_SIZE 16
 
 void kernel_functions_start(struct kernel_functions *functions, const struct system_outputs *outputs)
 {
@@ -36,10 +34,12 @@ uint32_t kernel_functions_add(struct kernel_functions *functions, const char *na
 					.first_function = functions->first,
 					.first_symbol = functions->count,
 					.path = block_strings_add(strings, KERNEL_MODULE),
-					.size = (MAX_FUNCTIONS + 1) * FUNCTION_SIZE };
-	record.types = block_strings_add(strings, retval ? error_names() : NULL);
-	struct symbol_record symbol = { .offset = (functions->count + 1) * FUNCTION_SIZE,
-					.size = FUNCTION_SIZE,
+					.size = (MAX_FUNCTIONS + 1) * KERNEL_FUNCTION_SIZE };
+	// Each block replaces the module's types.
+	functions->has_results |= retval != NULL;
+	record.types = block_strings_add(strings, functions->has_results ? error_names() : NULL);
+	struct symbol_record symbol = { .offset = (functions->count + 1) * KERNEL_FUNCTION_SIZE,
+					.size = KERNEL_FUNCTION_SIZE,
 					.name = block_strings_add(strings, name),
 					.type = 'T' };
 	struct detail_record details = { .arguments = block_strings_add(strings, arguments) };

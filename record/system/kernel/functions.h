@@ -7,6 +7,7 @@ struct kernel_functions {
 	struct store *store;
 	uint32_t module, first, count;
 	bool is_usable;
+	bool has_results;
 };
 
 void kernel_functions_start(struct kernel_functions *functions, const struct system_outputs *outputs);

@@ -3,8 +3,8 @@
 #include <sys/sysinfo.h>
 
 #include "record/clock.h"
-#include "record/system/kernel/kallsyms.h"
 #include "record/system/kernel/tracer.h"
+#include "trace/kernel/kallsyms.h"
 
 enum {
 	RECORD_ENTRY = 1000, // well above the kernel's PERF_RECORD_*
@@ -15,11 +15,6 @@ struct call_record {
 	struct perf_event_header header;
 	uint64_t address;
 	uint64_t depth;
-};
-
-struct call_format {
-	int id;
-	const struct tep_format_field *type, *tid, *address, *depth;
 };
 
 struct graph {
@@ -33,18 +28,6 @@ struct graph {
 	void *page;
 };
 
-static bool load_format(struct tep_handle *parser, const char *name, struct call_format *format)
-{
-	struct tep_event *event = tracefs_format(parser, "ftrace", name);
-	if (!event)
-		return false;
-	*format = (struct call_format){ event->id, ftrace.tep_find_any_field(event, "common_type"),
-					ftrace.tep_find_any_field(event, "common_pid"),
-					ftrace.tep_find_any_field(event, "func"),
-					ftrace.tep_find_any_field(event, "depth") };
-	return format->type && format->tid && format->address && format->depth;
-}
-
 struct error *graph_create(const struct job *job, int directory, struct tep_handle *parser,
 			   struct kernel_functions *functions, struct graph **ret)
 {
@@ -56,10 +39,10 @@ struct error *graph_create(const struct job *job, int directory, struct tep_hand
 				 .decoder = ftrace.kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) };
 	struct error *err = tracer_borrow(&graph->tracer, directory, MAX(job->system->kernel_depth, 1),
 					  system_kernel_buffer(job), clock_id_of(job->options->clock));
-	if (err || (err = kallsyms_load(&graph->symbols)))
+	if (err || (err = kallsyms_load("/proc/kallsyms", &graph->symbols)))
 		return err;
-	if (!load_format(parser, "funcgraph_entry", &graph->entry) ||
-	    !load_format(parser, "funcgraph_exit", &graph->exit))
+	if (!ftrace_find_call_format(tracefs_format(parser, "ftrace", "funcgraph_entry"), &graph->entry) ||
+	    !ftrace_find_call_format(tracefs_format(parser, "ftrace", "funcgraph_exit"), &graph->exit))
 		return error_create("the format of this kernel's function graph is not known");
 	*ret = g_steal_pointer(&graph);
 	return NULL;
@@ -103,17 +86,17 @@ static uint64_t read_page(struct graph *graph, uint16_t cpu, struct batch *batch
 	unsigned long long time = 0;
 	for (const uint8_t *event = ftrace.kbuffer_read_event(graph->decoder, &time); event;
 	     event = ftrace.kbuffer_next_event(graph->decoder, &time)) {
-		int id = field_number(graph->entry.type, event, SIZE_MAX);
+		int id = ftrace_number(graph->entry.type, event, SIZE_MAX);
 		const struct call_format *format = id == graph->entry.id ? &graph->entry : &graph->exit;
 		if (id != format->id)
 			continue;
-		struct moment moment = { time, field_number(format->tid, event, SIZE_MAX), cpu };
+		struct moment moment = { time, ftrace_number(format->tid, event, SIZE_MAX), cpu };
 		struct call_record *record = batch_add(batch, moment, sizeof(*record));
 		*record =
 			(struct call_record){ { .type = format == &graph->entry ? RECORD_ENTRY : RECORD_EXIT,
 						.size = sizeof(*record) },
-					      field_number(format->address, event, SIZE_MAX),
-					      field_number(format->depth, event, SIZE_MAX) };
+					      ftrace_number(format->address, event, SIZE_MAX),
+					      ftrace_number(format->depth, event, SIZE_MAX) };
 	}
 	return time;
 }

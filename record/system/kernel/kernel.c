@@ -10,7 +10,7 @@ struct kernel {
 	int directory;
 	struct tep_handle *parser;
 	struct kernel_functions functions;
-	// Each is NULL unless it was asked for.
+	// Each may be NULL.
 	struct syscalls *syscalls;
 	struct tracepoints *tracepoints;
 	struct graph *graph;
@@ -24,13 +24,16 @@ static struct error *prepare(struct kernel *kernel, const struct job *job, const
 	if (!perf_may_trace_kernel())
 		return error_create("perf_event_open: %s; run uftrace as root", g_strerror(errno));
 	kernel->parser = ftrace.tep_alloc();
+	bool has_graph = job->system->kernel || job->system->kernel_depth;
 	if (job->system->syscalls)
 		err = syscalls_create(kernel->parser, &kernel->functions, &kernel->syscalls);
 	if (!err && patterns->len)
 		err = tracepoints_create(kernel->parser, patterns, job->filter.syntax, &kernel->tracepoints);
-	if (!err && (job->system->kernel || job->system->kernel_depth))
+	if (!err && has_graph)
 		err = graph_create(job, kernel->directory, kernel->parser, &kernel->functions,
 				   &kernel->graph);
+	if (!err && has_graph && !kernel->syscalls)
+		error_destroy(syscalls_create(kernel->parser, NULL, &kernel->syscalls));
 	return err;
 }
 

@@ -136,9 +136,11 @@ static void add_entry(struct syscalls *syscalls, struct timeline *timeline, stru
 		      const struct perf_sample *sample)
 {
 	const struct range *own = g_hash_table_lookup(syscalls->own_code, GUINT_TO_POINTER(sample->pid));
-	if (own && sample->user_address - own->start < own->size)
+	bool is_own = own && sample->user_address - own->start < own->size;
+	timeline_mute(timeline, moment, is_own);
+	if (is_own || !syscalls->functions)
 		return;
-	uint64_t number = MIN(field_number(syscalls->number, sample->data, sample->size), MAX_NUMBER);
+	uint64_t number = MIN(ftrace_number(syscalls->number, sample->data, sample->size), MAX_NUMBER);
 	struct syscall *call = &syscalls->known[number];
 	if (!call->function)
 		describe(syscalls, number, call);
@@ -155,8 +157,9 @@ static void add_sample(struct syscalls *syscalls, struct timeline *timeline, str
 	if (sample.id == syscalls->enter->id) {
 		add_entry(syscalls, timeline, moment, &sample);
 	} else if (sample.id == syscalls->exit->id) {
-		uint64_t result = field_number(syscalls->result, sample.data, sample.size);
+		uint64_t result = ftrace_number(syscalls->result, sample.data, sample.size);
 		timeline_leave(timeline, moment, LEVEL_SYSCALL, &result, sizeof(result));
+		timeline_mute(timeline, moment, false);
 	}
 }
 

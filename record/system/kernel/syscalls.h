@@ -9,6 +9,7 @@
 
 struct syscalls;
 
+// Without `functions` it shows no call, and only mutes the timeline during libmcount's.
 struct error *syscalls_create(struct tep_handle *parser, struct kernel_functions *functions,
 			      struct syscalls **ret);
 void syscalls_destroy(struct syscalls *syscalls);

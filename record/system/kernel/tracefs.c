@@ -4,15 +4,10 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/mount.h>
-#include <string.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
-#include "utils/library.h"
-
 #define USUAL_PLACE "/sys/kernel/tracing"
-
-struct tracefs_library ftrace;
 
 // A mount that is in no tree, so nobody else sees it and it ends with us. libtracefs would leave one behind.
 static int mount_privately(void)
@@ -27,13 +22,7 @@ static int mount_privately(void)
 
 struct error *tracefs_open(int *directory)
 {
-	static const char *const names[] = {
-#define X(name) #name,
-		TRACEFS_FUNCTIONS(X)
-#undef X
-			NULL
-	};
-	struct error *err = library_bind("libtracefs.so.1", "libtracefs1", names, &ftrace);
+	struct error *err = ftrace_load();
 	if (err)
 		return err;
 	struct statfs status;
@@ -59,19 +48,5 @@ struct tep_event *tracefs_format(struct tep_handle *parser, const char *group, c
 {
 	int size = 0;
 	g_autofree char *text = ftrace.tracefs_event_file_read(NULL, group, name, "format", &size);
-	struct tep_event *event = NULL;
-	// We need only the fields, and the library cannot parse every kernel's print formats.
-	const char *print = text ? strstr(text, "\nprint fmt:") : NULL;
-	g_autofree char *fields =
-		print ? g_strdup_printf("%.*s\nprint fmt: \"\"\n", (int)(print - text), text) : NULL;
-	return fields && !ftrace.tep_parse_format(parser, &event, fields, strlen(fields), group) ? event
-												 : NULL;
-}
-
-uint64_t field_number(const struct tep_format_field *field, const uint8_t *event, size_t size)
-{
-	uint64_t number = 0;
-	if ((size_t)field->offset + field->size <= size)
-		memcpy(&number, event + field->offset, MIN((size_t)field->size, sizeof(number)));
-	return number;
+	return ftrace_parse_format(parser, group, text);
 }

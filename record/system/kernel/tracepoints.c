@@ -1,7 +1,5 @@
 #include "record/system/kernel/tracepoints.h"
 
-#include <string.h>
-
 #include "utils/suggest.h"
 
 // The kernel takes tens of milliseconds to let go of each.
@@ -34,26 +32,6 @@ void tracepoints_destroy(struct tracepoints *tracepoints)
 	g_free(tracepoints);
 }
 
-static struct event_field describe_field(const struct tep_format_field *format)
-{
-	bool is_array = format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
-	struct event_field field = { .name = format->name,
-				     .kind = format->flags & TEP_FIELD_IS_POINTER  ? EVENT_FIELD_HEX
-					     : format->flags & TEP_FIELD_IS_SIGNED ? EVENT_FIELD_SIGNED
-										   : EVENT_FIELD_UNSIGNED,
-				     .size = MIN(is_array ? format->elementsize : (unsigned)format->size,
-						 UINT8_MAX),
-				     .alignment = 1,
-				     .flags = is_array ? EVENT_FIELD_SEQUENCE : 0 };
-	// The library takes any array of bytes for a string.
-	if (is_array && field.size == 1 && !(format->flags & TEP_FIELD_IS_POINTER) &&
-	    strstr(format->type, "char") && !strstr(format->type, "unsigned"))
-		field.kind = EVENT_FIELD_CHAR;
-	if (!event_field_is_valid(&field))
-		field = (struct event_field){ format->name, EVENT_FIELD_HEX, 1, 1, EVENT_FIELD_SEQUENCE };
-	return field;
-}
-
 static void choose(struct tracepoints *tracepoints, struct tep_handle *parser, const char *full_name)
 {
 	g_auto(GStrv) parts = g_strsplit(full_name, ":", 2);
@@ -61,11 +39,7 @@ static void choose(struct tracepoints *tracepoints, struct tep_handle *parser, c
 	if (!format)
 		return;
 	struct tracepoint *tracepoint = g_new(struct tracepoint, 1);
-	*tracepoint = (struct tracepoint){ format, g_array_new(false, false, sizeof(struct event_field)), 0 };
-	for (const struct tep_format_field *field = format->format.fields; field; field = field->next) {
-		struct event_field described = describe_field(field);
-		g_array_append_val(tracepoint->fields, described);
-	}
+	*tracepoint = (struct tracepoint){ format, ftrace_describe_fields(format), 0 };
 	g_hash_table_insert(tracepoints->by_id, GINT_TO_POINTER(format->id), tracepoint);
 }
 
@@ -138,25 +112,6 @@ bool tracepoints_follow(struct tracepoints *tracepoints, struct perf *perf, pid_
 	return true;
 }
 
-static void append_field(GByteArray *payload, const struct tep_format_field *format,
-			 const struct event_field *field, const struct perf_sample *sample)
-{
-	// A size of 0 stands for all the rest.
-	uint32_t start = format->offset, size = format->size ? (uint32_t)format->size : UINT32_MAX;
-	if (format->flags & TEP_FIELD_IS_DYNAMIC) {
-		uint32_t location = field_number(format, sample->data, sample->size);
-		start = (location & UINT16_MAX) + (format->flags & TEP_FIELD_IS_RELATIVE ? start + size : 0);
-		size = location >> 16;
-	}
-	start = MIN(start, sample->size);
-	uint16_t length = MIN(size, sample->size - start);
-	if (field->kind == EVENT_FIELD_CHAR)
-		length = strnlen((const char *)sample->data + start, length);
-	if (field->flags & EVENT_FIELD_SEQUENCE)
-		g_byte_array_append(payload, (const void *)&length, sizeof(length));
-	g_byte_array_append(payload, sample->data + start, length);
-}
-
 void tracepoints_add(struct tracepoints *tracepoints, struct timeline *timeline, struct moment moment,
 		     struct perf_sample sample)
 {
@@ -165,9 +120,7 @@ void tracepoints_add(struct tracepoints *tracepoints, struct timeline *timeline,
 	if (!tracepoint)
 		return;
 	GByteArray *payload = g_byte_array_set_size(tracepoints->payload, 0);
-	const struct event_field *field = (const void *)tracepoint->fields->data;
-	for (const struct tep_format_field *format = tracepoint->format->format.fields; format;
-	     format = format->next)
-		append_field(payload, format, field++, &sample);
+	ftrace_append_fields(tracepoint->format, (const void *)tracepoint->fields->data, sample.data,
+			     sample.size, payload);
 	timeline_notice(timeline, moment, tracepoint->notice, payload->data, MIN(payload->len, UINT16_MAX));
 }

@@ -25,6 +25,7 @@ enum setting {
 	SETTING_ON,
 	SETTING_FIRST_SHARED, // an instance has none of its own
 	SETTING_DEPTH = SETTING_FIRST_SHARED,
+	SETTING_HIDDEN,
 	SETTING_INTERRUPTS,
 	SETTING_COUNT
 };
@@ -38,36 +39,22 @@ static const char *const files[] = {
 	[SETTING_BUFFER] = "buffer_size_kb",
 	[SETTING_ON] = "tracing_on",
 	[SETTING_DEPTH] = "max_graph_depth",
+	[SETTING_HIDDEN] = "set_graph_notrace",
 	[SETTING_INTERRUPTS] = "options/funcgraph-irqs",
 };
 
 // The way in and out of the kernel, which would hide what -k is meant to show, or crowd it.
-static const char *const skipped_functions[] = {
-	"x64_sys_call",
-	"do_syscall_64",
-	"do_el0_svc",
-	"el0_svc_common*",
-	"invoke_syscall*",
-	"syscall_trace_enter*",
-	"syscall_trace_exit",
-	"syscall_exit_work",
-	"syscall_exit_to_user_mode_prepare",
-	"exit_to_user_mode_*",
-	"do_notify_resume",
-	"fpregs_assert_state_consistent",
-	"switch_fpu_return",
-	"restore_fpregs_from_fpstate",
-	"irq_enter_rcu",
-	"irq_exit_rcu",
-	"__irq_exit_rcu",
-	"idle_cpu",
-	"__rseq_handle_notify_resume",
-	"rseq_ip_fixup",
-	"blkcg_maybe_throttle_current",
-	"mem_cgroup_handle_over_high",
-	"__rcu_read_lock",
-	"__rcu_read_unlock",
-};
+static const char skipped_functions[] =
+	"x64_sys_call do_syscall_64 do_el0_svc el0_svc_common* invoke_syscall* syscall_trace_enter* "
+	"syscall_trace_exit syscall_exit_work syscall_exit_to_user_mode_prepare exit_to_user_mode_* "
+	"do_notify_resume fpregs_assert_state_consistent switch_fpu_return restore_fpregs_from_fpstate "
+	"irq_enter_rcu irq_exit_rcu __irq_exit_rcu idle_cpu __rseq_handle_notify_resume rseq_ip_fixup "
+	"blkcg_maybe_throttle_current mem_cgroup_handle_over_high __rcu_read_lock __rcu_read_unlock";
+
+// With all that they call: the work that our own perf events cause.
+static const char hidden_functions[] =
+	"perf_trace_buf_* perf_trace_run_bpf_submit perf_swevent_*_recursion_context perf_tp_event "
+	"__perf_event_task_sched_*";
 
 static struct tracefs_instance *instance_for(const struct tracer *tracer, enum setting setting)
 {
@@ -90,7 +77,7 @@ static bool is_blank(const char *text)
 static char *read_setting(enum setting setting)
 {
 	g_autofree char *text = tracefs_read(NULL, files[setting]);
-	if (setting == SETTING_PIDS || setting == SETTING_SKIPPED || !text)
+	if (setting == SETTING_PIDS || setting == SETTING_SKIPPED || setting == SETTING_HIDDEN || !text)
 		return g_strdup(text || setting != SETTING_INTERRUPTS ? "" : NULL);
 	const char *mark = strpbrk(text, "[:"), *start = mark ? mark + 1 + (*mark == ':') : text;
 	return g_strndup(start, strcspn(start, "])"));
@@ -198,6 +185,16 @@ static struct error *change(const struct tracer *tracer, enum setting setting, c
 		       : error_from_errno("cannot set tracefs's %s", files[setting]);
 }
 
+// Each kernel has only some of the functions, and a write stops at the first that it lacks.
+static void write_names(const struct tracer *tracer, enum setting setting, const char *list)
+{
+	scoped_fd file =
+		ftrace.tracefs_instance_file_open(instance_for(tracer, setting), files[setting], O_WRONLY);
+	g_auto(GStrv) names = g_strsplit(list, " ", -1);
+	for (char **name = names; *name; name++)
+		dprintf(file, "%s\n", *name);
+}
+
 static struct error *configure(const struct tracer *tracer, unsigned depth, size_t buffer_size,
 			       clockid_t clock)
 {
@@ -217,11 +214,8 @@ static struct error *configure(const struct tracer *tracer, unsigned depth, size
 		if (values[setting])
 			err = change(tracer, setting, values[setting]);
 	write_setting(tracer, SETTING_INTERRUPTS, "0");
-	// Each kernel has only some of them, and a write stops at the first that it lacks.
-	scoped_fd skipped =
-		ftrace.tracefs_instance_file_open(tracer->instance, files[SETTING_SKIPPED], O_WRONLY);
-	for (size_t i = 0; i < G_N_ELEMENTS(skipped_functions); i++)
-		dprintf(skipped, "%s\n", skipped_functions[i]);
+	write_names(tracer, SETTING_SKIPPED, skipped_functions);
+	write_names(tracer, SETTING_HIDDEN, hidden_functions);
 	return err;
 }
 

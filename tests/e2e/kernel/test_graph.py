@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import UFTRACE
+from conftest import ORACLE, UFTRACE
 
 KERNELS = sorted(Path(os.environ["UFTRACE_KERNELS"]).glob("boot/vmlinuz*"))
 KERNEL_OPTIONS = "console=ttyS0 loglevel=1 panic=-1 tsc=reliable tsc_early_khz=2500000 mitigations=off"
@@ -24,6 +24,7 @@ def ramdisk(tmp_path_factory, build):
     root = tmp_path_factory.mktemp("root")
     libtracefs = subprocess.check_output(["cc", "-print-file-name=libtracefs.so.1"], text=True).strip()
     programs = {"uftrace": UFTRACE, "system": build("system.c"), "usr/lib/libtracefs.so.1": libtracefs}
+    programs.update({path: path for path in [ORACLE, *Path("/usr/lib/x86_64-linux-gnu/uftrace").glob("*.so")]})
     for library in set(re.findall(r"\s(/\S+) \(", subprocess.check_output(["ldd", *programs.values()], text=True))):
         copy(library, root, library)
     others = {"init": Path(__file__).with_name("init"), "busybox": shutil.which("busybox"),
@@ -50,6 +51,7 @@ def guest(request, ramdisk):
 
 def test_system_calls_lie_inside_the_calls_that_made_them(guest):
     assert len(re.findall(r"getppid\(\) \{\n(?:.*\(\);\n)*? +sys_getppid\(\);", guest["unmounted"])) == 3
+    assert "sys_rt_sigprocmask" not in guest["unmounted"] and "perf_" not in guest["unmounted"]
     assert "tracefs" not in guest["mounts"]
 
 
@@ -60,7 +62,7 @@ def test_threads_children_and_sleeps_are_followed_and_nobody_else(guest):
 
 
 def test_views_and_depth(guest):
-    assert "main" not in guest["only"]
+    assert "main()" not in guest["only"]
     assert {len(indent) for indent in re.findall(r"^( *)\w+\(\)", guest["only"], re.M)} == {0, 2, 4}
     assert "sys_mmap" in guest["full"]
     assert set(re.findall(r"^(\w+)\(", guest["filtered"], re.M)) == {"sys_clock_nanosleep"}
@@ -80,3 +82,11 @@ def test_settings_are_put_back_even_after_a_kill(guest):
 def test_other_users_of_the_tracer_are_left_alone(guest):
     assert "another uftrace is tracing" in guest["second"]
     assert "someone else is tracing" in guest["busy"] and guest["kept"] == "schedule\n"
+
+
+def test_the_originals_kernel_data_is_read(guest):
+    def counts(text):
+        return dict(reversed(row) for row in re.findall(r"(\d+)  (sys_(?:clock_nanosleep|prctl|wait4))$", text, re.M))
+
+    assert counts(guest["reread"]) == counts(guest["original"]) != {}
+    assert 'newcomm="renamed"' in guest["fields"]

@@ -1,4 +1,4 @@
-// The names of the running kernel's functions.
+// The names of a kernel's functions, from /proc/kallsyms or a copy.
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +13,7 @@ struct kernel_symbol {
 	uint32_t function; // the caller's; 0 at first
 };
 
-struct error *kallsyms_load(struct kallsyms **ret);
+struct error *kallsyms_load(const char *path, struct kallsyms **ret);
 void kallsyms_destroy(struct kallsyms *kallsyms);
 DEFINE_SCOPED(kallsyms, kallsyms_destroy)
 

@@ -1,4 +1,4 @@
-#include "record/system/kernel/kallsyms.h"
+#include "trace/kernel/kallsyms.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -34,11 +34,11 @@ static int compare_symbols(const void *left, const void *right)
 	return g_str_has_prefix(a->name, "sys_") - g_str_has_prefix(b->name, "sys_");
 }
 
-struct error *kallsyms_load(struct kallsyms **ret)
+struct error *kallsyms_load(const char *path, struct kallsyms **ret)
 {
 	scoped(kallsyms) kallsyms = g_new0(struct kallsyms, 1);
 	kallsyms->symbols = g_array_new(false, false, sizeof(struct kernel_symbol));
-	g_file_get_contents("/proc/kallsyms", &kallsyms->text, NULL, NULL);
+	g_file_get_contents(path, &kallsyms->text, NULL, NULL);
 	// "ADDRESS TYPE NAME", and maybe a tab and the module.
 	for (char *rest = kallsyms->text, *line; (line = strsep(&rest, "\n"));) {
 		struct kernel_symbol symbol = { .address = g_ascii_strtoull(line, &line, 16) };
@@ -49,8 +49,8 @@ struct error *kallsyms_load(struct kallsyms **ret)
 		g_array_append_val(kallsyms->symbols, symbol);
 	}
 	if (!kallsyms->symbols->len)
-		return error_create(
-			"/proc/kallsyms shows no addresses; set the sysctl kernel.kptr_restrict to 1 or 0");
+		return error_create("%s shows no addresses; the sysctl kernel.kptr_restrict must be 1 or 0",
+				    path);
 	g_array_sort(kallsyms->symbols, compare_symbols);
 	*ret = g_steal_pointer(&kallsyms);
 	return NULL;
