@@ -39,7 +39,8 @@ PYTHON ?= /usr/bin/python3
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) -Iarch/common $(WARNINGS)
-FRONT_FLAGS := $(COMMON_FLAGS) -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) -I$(BUILD) \
+# -fwrapv: a damaged recording can hold any times, and their sums must not be undefined.
+FRONT_FLAGS := $(COMMON_FLAGS) -fwrapv -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) -I$(BUILD) \
 	-DUFTRACE_ARCH='"$(ARCH)"'
 # libmcount links to nothing and leaves the vector registers alone, so a hook need not save them.
 GUEST_FLAGS := $(COMMON_FLAGS) -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only \

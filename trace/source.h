@@ -48,7 +48,7 @@ DEFINE_SCOPED(source, source_destroy)
 // Room for `count` more steps, which the caller then adds to steps->count.
 static inline struct step *steps_reserve(struct steps *steps, size_t count)
 {
-	if (G_UNLIKELY(steps->capacity - steps->count < count)) {
+	if (G_UNLIKELY(steps->capacity - steps->count <= count)) {
 		steps->capacity = steps->count + count + steps->count / 2 + 16;
 		steps->items = g_renew(struct step, steps->items, steps->capacity);
 	}

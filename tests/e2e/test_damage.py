@@ -5,6 +5,7 @@ import shutil
 import struct
 
 import pytest
+from synthetic import write_sample
 
 COMMANDS = ["replay", "replay -t 1us", "replay --slowest mid", "report", "graph", "dump", "info"]
 BLOCK_HEADER = struct.Struct("<IBBHIIQQIIII")
@@ -75,6 +76,13 @@ def test_uftraces_records_resume_after_damage(uftrace, build, recorded, tmp_path
         path.write_bytes(damaged)
         result = uftrace("report", "-f", "call")
         assert 897 <= count_calls(result.stdout) <= 903 and "are missing" in result.stderr
+
+
+def test_one_garbled_time_does_not_spoil_the_rest(uftrace, tmp_path):
+    path = write_sample(tmp_path / "uftrace.data") / "500.dat"
+    path.write_bytes(flip(path.read_bytes(), 3 * 16 + 6))
+    result = uftrace("replay", "--tid", "500")
+    assert result.stdout.endswith("  20.000 us [    500] | } /* main */\n") and "impossible time" in result.stderr
 
 
 def garble(rng, data):

@@ -407,8 +407,7 @@ static bool filter_batch(struct filter_source *filter)
 {
 	filter_plan_rule(filter->plan, trace_function_count(filter->plan->trace) - 1);
 	const struct step *step = filter->input.items;
-	for (const struct step *end = step ? step + filter->input.count : NULL; step != end;
-	     step += step_length(step)) {
+	for (const struct step *end = step + filter->input.count; step != end; step += step_length(step)) {
 		if ((step->kind == STEP_ENTER || step->kind == STEP_ARGUMENTS) &&
 		    filter->attachments == NO_MARK && filter->inner->time < filter->next_change &&
 		    (step = take_run(filter, step, end)) == end)
@@ -513,6 +512,8 @@ struct source *filter_source_create(struct source *inner, const struct task *tas
 		.fibers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.is_on = !plan->options.starts_off,
 	};
+	steps_reserve(&filter->input, 0);
+	steps_reserve(&filter->queue, 0);
 	filter->frames = g_new0(struct filter_frame, filter->capacity);
 	filter->frames[0].state = filter_root_state(&plan->settings);
 	filter->frames[0].threshold = plan->options.threshold;

@@ -189,6 +189,25 @@ static void find_next_record(struct record_reader *reader, size_t stride)
 	reader->position = reader->filled;
 }
 
+// A time that is garbled into the future would make every later one seem to run backwards.
+static bool is_time_garbled(struct record_reader *reader, const struct stored_record *stored)
+{
+	if (stored->time < reader->time || stored->time - reader->time < SUSPECT_GAP)
+		return false;
+	size_t reach = stored->word & HAS_PAYLOAD ? MAX_VALUES_SIZE : 0;
+	size_t available = fill(reader, 2 * sizeof(*stored) + reach);
+	for (size_t at = sizeof(*stored); at <= sizeof(*stored) + reach && at + sizeof(*stored) <= available;
+	     at += ALIGNMENT) {
+		struct stored_record next;
+		memcpy(&next, reader->buffer + reader->position + at, sizeof(next));
+		if (has_magic(&next) && next.time - stored->time < MAX_RESYNC_GAP)
+			return false;
+		if (has_magic(&next) && next.time - reader->time < MAX_RESYNC_GAP)
+			return true;
+	}
+	return false;
+}
+
 bool record_reader_next(struct record_reader *reader, struct record *record)
 {
 	struct stored_record stored;
@@ -204,6 +223,10 @@ bool record_reader_next(struct record_reader *reader, struct record *record)
 			break;
 		report_damage(reader, "is damaged");
 		find_next_record(reader, 1);
+	}
+	if (is_time_garbled(reader, &stored)) {
+		report_damage(reader, "has an impossible time");
+		stored.time = reader->time;
 	}
 	if (stored.time >= reader->task->until && reader->task->public.ends_in_exec)
 		return false;

@@ -5,6 +5,7 @@
 
 #define RECORD_DEPTH_MASK 0x3ff
 #define RECORD_MAGIC 5
+#define SUSPECT_GAP (1U << 26) // ns: after a longer one, a record's time is checked against the next
 
 enum record_type {
 	RECORD_ENTRY,

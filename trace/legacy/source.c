@@ -66,7 +66,7 @@ static void decode_plain_run(struct legacy_source *legacy, size_t limit, struct 
 		uint64_t surprise = ((stored.word & PLAIN_MASK) ^ PLAIN_BITS) | (slot->key ^ key) |
 				    (((stored.word >> 6) + 1 - index) & RECORD_DEPTH_MASK) |
 				    ((stack[index] ^ slot->function) & -is_exit);
-		if (G_UNLIKELY(surprise || stored.time < time || stored.time >= until))
+		if (G_UNLIKELY(surprise || stored.time - time >= SUSPECT_GAP || stored.time >= until))
 			break;
 		time = stored.time;
 		stack[index] = slot->function;

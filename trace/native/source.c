@@ -18,6 +18,7 @@ struct native_source {
 	bool is_inside; // the three positions below are valid
 	uint32_t event, wide, payload;
 	uint64_t step_time; // of the event before the one being decoded
+	uint64_t suspended; // frames that a resumption need not list, at most
 	bool stack_is_known;
 	bool is_paused;
 };
@@ -96,11 +97,13 @@ static void add_fiber_switch(struct native_source *native, unsigned op, struct s
 		return;
 	memcpy(&fiber, payload.bytes, sizeof(fiber));
 	size_t listed = (payload.size - sizeof(fiber)) / sizeof(struct frame_record);
-	if (op == OP_SUSPEND)
+	if (op == OP_SUSPEND) {
 		fiber.count = CLAMP(native->base.depth, 0, fiber.count);
-	else if (listed < fiber.count)
-		fiber.count =
-			MIN(fiber.count, MAX_UNLISTED_FRAMES - MIN(native->base.depth, MAX_UNLISTED_FRAMES));
+		native->suspended += fiber.count;
+	} else if (listed < fiber.count) {
+		fiber.count = MIN(fiber.count, native->suspended);
+		native->suspended -= fiber.count;
+	}
 	listed = op == OP_RESUME && listed >= fiber.count ? fiber.count : 0;
 	native->base.depth += op == OP_RESUME ? fiber.count : -(int64_t)fiber.count;
 
@@ -226,7 +229,7 @@ static uint32_t read_stack(const struct chunk *chunk, const uint8_t **frames, si
 		return 0;
 	uint32_t depth = ((const struct chunk_stack *)section->bytes)->depth;
 	*listed = MIN(depth, (section->size - sizeof(struct chunk_stack)) / sizeof(struct frame_record));
-	return depth - *listed;
+	return *listed < CHUNK_STACK_CONTEXT ? 0 : depth - *listed;
 }
 
 static void adopt_stack(struct native_source *native, const struct chunk *chunk, struct steps *out)
