@@ -102,7 +102,7 @@ struct session_settings {
 	uint64_t pid_namespace;
 	uint64_t vdso_clock_offset;
 	uint32_t id;
-	uint32_t ring_words;
+	uint32_t ring_words; // 0 for the default
 	uint32_t max_depth;
 	int32_t clock_id;
 	uint8_t clock_source;
@@ -155,4 +155,11 @@ static inline uint64_t session_allocate(struct session *session, uint64_t size)
 {
 	uint64_t offset = __atomic_fetch_add(&session->allocated, size, __ATOMIC_RELAXED);
 	return offset + size <= session->settings.size ? offset : 0;
+}
+
+// By default the first threads get room to ride out a slow recorder, and a thousand do not take gigabytes.
+static inline uint32_t ring_words_of(const struct session_settings *settings, uint32_t slot)
+{
+	uint32_t bytes = slot < 16 ? 4 << 20 : slot < 256 ? 512 << 10 : 128 << 10;
+	return settings->ring_words ? settings->ring_words : bytes / sizeof(uint64_t);
 }

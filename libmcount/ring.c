@@ -11,7 +11,9 @@
 static struct ring *map_slot(struct ring_slot *slot)
 {
 	struct session *session = recorder.session;
-	size_t size = page_round_up(sizeof(struct ring) + session->settings.ring_words * sizeof(uint64_t));
+	size_t size =
+		page_round_up(sizeof(struct ring) +
+			      ring_words_of(&session->settings, slot - session->rings) * sizeof(uint64_t));
 	if (!slot->offset)
 		slot->offset = session_allocate(session, size);
 	return slot->offset ? recorder_map(slot->offset, size) : NULL;
@@ -51,7 +53,8 @@ static void set_head(struct ring *ring, uint32_t head)
 // The position up to which the thread may write now. It may start the ring over to get there.
 static uint32_t free_end(struct ring *ring, uint32_t tail)
 {
-	uint32_t head = state_head(ring->state), size = recorder.session->settings.ring_words;
+	uint32_t head = state_head(ring->state),
+		 size = ring_words_of(&recorder.session->settings, ring->slot);
 	if (head < tail)
 		return tail - 1;
 	if (head + RING_MARGIN < size - 1 || tail <= RING_MARGIN + 1)
@@ -99,7 +102,8 @@ void ring_make_room(void)
 	if (wait_start && !thread->is_paused)
 		write_record(ring, OP_WAIT, &wait_start, sizeof(wait_start));
 
-	uint32_t part_end = state_head(ring->state) + recorder.session->settings.ring_words / RING_PARTS;
+	uint32_t part_end =
+		state_head(ring->state) + ring_words_of(&recorder.session->settings, ring->slot) / RING_PARTS;
 	end -= RING_RECORD_WORDS;
 	thread->limit = part_end < end ? part_end : end;
 }

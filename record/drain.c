@@ -15,7 +15,7 @@ struct source {
 	struct stream *stream;
 	struct clock_pair drained_at;
 	uint32_t pid;
-	uint32_t tail, head;
+	uint32_t size, tail, head;
 	bool is_large;
 	bool has_ended;
 	bool is_active; // since its name was last looked up
@@ -41,7 +41,7 @@ static void empty_ring(struct drain *drain, struct source *source, struct packer
 {
 	struct ring *ring = source->ring;
 	struct clock_line line = clock_line_between(source->drained_at, drain->now);
-	uint32_t size = drain->segment->settings.ring_words, tail = source->tail, head = source->head;
+	uint32_t size = source->size, tail = source->tail, head = source->head;
 	bool is_sound = head <= size;
 	if (is_sound && head < tail) {
 		uint32_t end = __atomic_load_n(&ring->end, __ATOMIC_RELAXED);
@@ -121,11 +121,12 @@ static void find_new_rings(struct drain *drain)
 		if (source->ring || __atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) != SLOT_READY)
 			continue;
 		struct ring *ring =
-			segment_at(drain->segment, slot->offset, segment_ring_size(drain->segment));
+			segment_at(drain->segment, slot->offset, segment_ring_size(drain->segment, i));
 		if (ring)
 			*source = (struct source){ .ring = ring,
 						   .stream = stream_create(drain->settings),
 						   .drained_at = drain->now,
+						   .size = ring_words_of(&drain->segment->settings, i),
 						   .pid = slot->pid };
 	}
 }
@@ -135,7 +136,7 @@ static void free_ring(struct drain *drain, uint32_t index)
 	struct source *source = &g_array_index(drain->sources, struct source, index);
 	stream_destroy(source->stream, drain->packers[0]);
 	if (source->is_large)
-		madvise(source->ring, segment_ring_size(drain->segment), MADV_REMOVE);
+		madvise(source->ring, segment_ring_size(drain->segment, index), MADV_REMOVE);
 	const struct throttle *throttle = drain->settings->throttle;
 	memset(source->ring, 0,
 	       offsetof(struct ring, counters) +
@@ -144,12 +145,11 @@ static void free_ring(struct drain *drain, uint32_t index)
 	__atomic_store_n(&drain->segment->session->rings[index].state, SLOT_FREE, __ATOMIC_RELEASE);
 }
 
-// `least` is how many words make a ring worth emptying.
-static void empty_rings(struct drain *drain, uint32_t least)
+static void empty_rings(struct drain *drain, bool only_if_full)
 {
 	struct source *sources = (void *)drain->sources->data;
 	g_ptr_array_set_size(drain->due, 0);
-	drain->takes_counts = drain->settings->throttle && least == 1;
+	drain->takes_counts = drain->settings->throttle && !only_if_full;
 	for (guint i = 0; i < drain->sources->len; i++) {
 		struct source *source = &sources[i];
 		if (!source->ring)
@@ -159,8 +159,8 @@ static void empty_rings(struct drain *drain, uint32_t least)
 			g_ptr_array_add(drain->due, source);
 		else if (source->head == source->tail)
 			source->drained_at = drain->now;
-		else if (source->head - source->tail >= least || source->has_ended ||
-			 source->ring->is_waiting)
+		else if (!only_if_full || source->head - source->tail >= source->size / FULL_SHARE ||
+			 source->has_ended || source->ring->is_waiting)
 			g_ptr_array_add(drain->due, source);
 	}
 	drain->now = clock_read(&drain->segment->settings);
@@ -196,7 +196,7 @@ void drain_poll(struct drain *drain)
 		drain->next_sweep = now + DRAIN_INTERVAL_NS;
 		sweep(drain);
 	}
-	empty_rings(drain, is_sweep ? 1 : drain->segment->settings.ring_words / FULL_SHARE);
+	empty_rings(drain, !is_sweep);
 	if (drain->settings->throttle)
 		throttle_publish(drain->settings->throttle);
 }
@@ -204,7 +204,7 @@ void drain_poll(struct drain *drain)
 void drain_all(struct drain *drain)
 {
 	find_new_rings(drain);
-	empty_rings(drain, 1);
+	empty_rings(drain, false);
 }
 
 void drain_list_processes(const struct drain *drain, GArray *pids)
@@ -226,7 +226,7 @@ void drain_release_process(struct drain *drain, uint32_t pid)
 		has_any |= source->has_ended;
 	}
 	if (has_any)
-		empty_rings(drain, UINT32_MAX);
+		empty_rings(drain, true);
 }
 
 void drain_destroy(struct drain *drain)

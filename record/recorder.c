@@ -39,6 +39,15 @@ static void recorder_clear(struct recorder *recorder)
 	g_free(recorder->path);
 }
 
+static uint32_t choose_ring_words(uint64_t buffer_size)
+{
+	uint64_t asked = buffer_size / sizeof(uint64_t), words = CLAMP(asked, RING_MIN_WORDS, RING_MAX_WORDS);
+	if (buffer_size && words != asked)
+		log_note("-b: using %" G_GUINT64_FORMAT "K, the nearest size that a buffer can have",
+			 words * sizeof(uint64_t) >> 10);
+	return buffer_size ? words : 0;
+}
+
 static struct error *choose_settings(const struct job *job, struct session_settings *settings)
 {
 	const struct record_options *options = job->options;
@@ -50,7 +59,7 @@ static struct error *choose_settings(const struct job *job, struct session_setti
 	*settings = (struct session_settings){
 		.pid_namespace =
 			stat("/proc/self/ns/pid", &pid_namespace) ? UINT64_MAX : pid_namespace.st_ino,
-		.ring_words = CLAMP(options->buffer_size / sizeof(uint64_t), RING_MIN_WORDS, RING_MAX_WORDS),
+		.ring_words = choose_ring_words(options->buffer_size),
 		.max_depth = options->max_stack ? options->max_stack : UINT32_MAX,
 		.traces_python = job->traces_python,
 

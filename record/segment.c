@@ -85,9 +85,9 @@ void *segment_at(const struct segment *segment, uint64_t offset, uint64_t size)
 	return is_inside && offset % getpagesize() == 0 ? (char *)segment->session + offset : NULL;
 }
 
-size_t segment_ring_size(const struct segment *segment)
+size_t segment_ring_size(const struct segment *segment, uint32_t slot)
 {
-	return whole_pages(sizeof(struct ring) + segment->settings.ring_words * sizeof(uint64_t));
+	return whole_pages(sizeof(struct ring) + ring_words_of(&segment->settings, slot) * sizeof(uint64_t));
 }
 
 bool segment_has_other_users(const struct segment *segment)

@@ -18,7 +18,7 @@ void segment_destroy(struct segment *segment);
 
 // NULL unless the whole range is in the segment, past the header.
 void *segment_at(const struct segment *segment, uint64_t offset, uint64_t size);
-size_t segment_ring_size(const struct segment *segment);
+size_t segment_ring_size(const struct segment *segment, uint32_t slot);
 bool segment_has_other_users(const struct segment *segment);
 
 // Read the doorbell, look for work, and then sleep unless it has rung since.

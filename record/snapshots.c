@@ -7,6 +7,9 @@
 #include "record/summary.h"
 #include "utils/log.h"
 
+// After these, a trigger waits for the interval, unless its call is twice as slow as the last that was saved.
+#define FREE_SNAPSHOTS 10
+#define MAX_TRIGGERED_SNAPSHOTS 100
 #define TRIGGER_INTERVAL_NS 1000000000
 
 // Never one that exists, whoever made it.
@@ -45,10 +48,12 @@ void snapshots_note_slow_call(void *context, uint32_t function, uint64_t duratio
 {
 	struct snapshots *snapshots = context;
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&snapshots->lock);
-	if (snapshots->slow_function)
+	// One that is due holds this call as well.
+	if (snapshots->slow_function && duration <= snapshots->slow_duration)
 		return;
-	if (snapshots->triggered == MAX_TRIGGERED_SNAPSHOTS ||
-	    clock_monotonic_ns() < snapshots->next_trigger_time) {
+	bool is_welcome = snapshots->triggered < FREE_SNAPSHOTS || duration >= 2 * snapshots->slow_duration ||
+			  clock_monotonic_ns() >= snapshots->next_trigger_time;
+	if (!snapshots->slow_function && (!is_welcome || snapshots->triggered == MAX_TRIGGERED_SNAPSHOTS)) {
 		snapshots->skipped++;
 		return;
 	}
@@ -83,6 +88,5 @@ void snapshots_finish(struct snapshots *snapshots, const struct launch *launch, 
 		summary_add_loss(info, forgotten, "calls were older than --ring keeps");
 	if (snapshots->skipped)
 		summary_add_loss(info, snapshots->skipped,
-				 "snapshots of slow calls; at most one a second is taken, and " G_STRINGIFY(
-					 MAX_TRIGGERED_SNAPSHOTS) " in all");
+				 "snapshots of slow calls, which came too often; raise the trigger's time");
 }

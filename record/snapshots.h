@@ -5,9 +5,6 @@
 #include "record/launch.h"
 #include "record/planner/planner.h"
 
-// A trigger takes at most one a second, and this many in all.
-#define MAX_TRIGGERED_SNAPSHOTS 100
-
 struct snapshots {
 	const char *directory;
 	const struct info *info;
