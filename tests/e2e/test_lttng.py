@@ -1,16 +1,9 @@
 """LTTng-UST tracepoints, with no daemon and against one."""
-import os
-import shutil
-import signal
-import subprocess
-import tempfile
-from pathlib import Path
-
 import pytest
+from conftest import PROGRAMS
 from events import HEADERS, LOADER, SOURCES, events, read_ctf
 
 FLAGS = f"-O2 {HEADERS} -llttng-ust -ldl"
-NOBODY = 65534
 
 
 @pytest.fixture
@@ -54,33 +47,10 @@ def test_unknown_versions(uftrace, build):
     assert "only the ABI of LTTng-UST 2.13" in uftrace("record", "-E", "a:b", program).stderr
 
 
-def record_with_lttng(program, home):
-    """With a daemon of its own. Root's would be the machine's, so root takes another user's id."""
-    settings = {"env": {**os.environ, "LTTNG_HOME": str(home), "HOME": str(home)}, "cwd": home,
-                "stdout": subprocess.DEVNULL}
-    shutil.copy(program, home / "program")
-    if os.geteuid() == 0:
-        os.chown(home, NOBODY, NOBODY)
-        settings.update(user=NOBODY, group=NOBODY, extra_groups=[])
-    script = """trap 'ready=1' USR1
-        lttng-sessiond --no-kernel --sig-parent & daemon=$!
-        trap 'kill $daemon; wait' EXIT
-        until [ "$ready" ]; do kill -0 $daemon; sleep 0.05; done
-        lttng -n create -o trace; lttng -n enable-event -u 'demo:*'; lttng -n start
-        ./program; lttng -n stop; lttng -n destroy"""
-    with subprocess.Popen(["sh", "-ec", script], start_new_session=True, **settings) as shell:
-        try:
-            assert shell.wait(60) == 0
-        except subprocess.TimeoutExpired:
-            os.killpg(shell.pid, signal.SIGKILL)
-            raise
-
-
 def test_same_values_as_lttng(uftrace, run, program):
-    with tempfile.TemporaryDirectory() as home:
-        record_with_lttng(program, Path(home))
-        theirs = [(name, fields.replace('( "green" : container = 1 )', "1"))
-                  for name, fields in read_ctf(run, f"{home}/trace")]
+    run(PROGRAMS.parent / "with_lttng", "demo:*", program)
+    theirs = [(name, fields.replace('( "green" : container = 1 )', "1"))
+              for name, fields in read_ctf(run, "lttng.data")]
     uftrace("record", "-E", "demo:.*", program)
     uftrace("dump", "--format=ctf", "-o", "ctf")
     ours = [(name, ", ".join(field for field in fields.split(", ") if "_count = " not in field))
