@@ -1,6 +1,7 @@
 """The command line, option files, and where output goes."""
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -120,3 +121,47 @@ def test_a_terminal_gets_colour_and_the_pager(uftrace, tmp_path):
     uftrace("report", stdout=subprocess.DEVNULL, env={"PAGER": "./absent"})
     os.close(controller)
     os.close(terminal)
+
+
+# What uftrace 0.19 takes, by the commands that it is for. A letter comes before the colon.
+ORIGINAL_OPTIONS = {
+    "record replay report graph dump info script tui recv live": """d:data=x color=no no-pager v:verbose debug
+        debug-domain=symbol logfile=log usage V:version""",
+    "record live replay report graph dump script tui": """F:filter=f N:notrace=f C:caller-filter=f L:loc-filter=f
+        D:depth=1 t:time-filter=1us Z:size-filter=1 T:trigger=f@trace match=glob trace=off disable no-libcall
+        no-event no-sched srcline with-syms=x demangle=full""",
+    "live replay report graph dump script tui": """H:hide=f no-sched-preempt kernel-full kernel-only
+        kernel-skip-out event-full tid=1 r:time-range=1ms~ format=normal""",
+    "record live": """A:argument=f R:retval=f a:auto-args P:patch=f U:unpatch=f E:Event=a:b W:watch=cpu
+        signal=USR1@finish S:script=empty.py l:nest-libcall force e:estimate-return max-stack=9 clock=boot
+        b:buffer=1M num-thread=1 rt-prio=1 keep-pid no-randomize-addr no-pltbind libmcount-path=x library-path=x
+        libmcount-single nop time g:agent k:kernel K:kernel-depth=1 kernel-buffer=1M""",
+    "replay live": """flat no-merge no-comment libname task-newline column-view column-offset=1 no-callsite
+        no-args f:output-fields=tid""",
+    "live": "p:pid=1 record report list-event",
+    "record": "host=localhost port=1",
+    "recv": "port=1 run-cmd=true",
+    "report": "s:sort=call avg-total avg-self diff=x diff-policy=full sort-column=0 task f:output-fields=self",
+    "graph": "task f:output-fields=self",
+    "dump": "chrome flame-graph graphviz mermaid sample-time=1us no-args",
+    "info": "task symbols system",
+    "script": "S:script=empty.py record no-args",
+    "tui": "report s:sort=call f:output-fields=self",
+}
+
+
+@pytest.mark.parametrize("commands", ORIGINAL_OPTIONS)
+def test_every_option_of_the_original_acts_on_its_commands(uftrace, tmp_path, commands):
+    (tmp_path / "empty.py").touch()
+    words = []
+    for item in ORIGINAL_OPTIONS[commands].split():
+        letter, name, value = re.fullmatch(r"(?:(\w):)?([\w-]+)(?:=(.*))?", item).groups()
+        for spelling in [f"--{name}"] + ([f"-{letter}"] if letter else []):
+            words += [spelling] + ([value] if value else [])
+    for command in commands.split():
+        notes = uftrace(command, "--help", *words).stderr
+        if (tmp_path / "log").exists():
+            notes += (tmp_path / "log").read_text()
+        # These two have only one kind of output.
+        idle = ["--format"] if command in ("script", "tui") and "--format" in words else []
+        assert re.findall(r"(\S+) has no effect", notes) == idle, command
