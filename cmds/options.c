@@ -245,6 +245,7 @@ static struct error *apply_saved_options(struct options *options)
 		if (!accepts_saved(options, g_array_index(saved->uses, struct option_use, i).name))
 			g_array_remove_index(saved->uses, i);
 	}
+	log_debug("uftrace", "taking %u options from %s", saved->uses->len, path);
 	return error_wrap(apply_uses(options, saved->uses), "%s", path);
 }
 

@@ -54,6 +54,17 @@ static void load_note(struct trace *trace)
 		log_note("%s", error_message(err));
 }
 
+static void log_contents(const struct trace *trace)
+{
+	log_debug("session", "%s is in %s format, with %u sessions and %u tasks", trace->path,
+		  trace_is_legacy(trace) ? "uftrace's" : "our", trace_session_count(trace),
+		  trace_task_count(trace));
+	for (uint32_t id = 0; id < trace_module_count(trace); id++) {
+		const struct trace_module *module = trace_module(trace, id);
+		log_debug("symbol", "%s has %u symbols", module->path, module->function_count);
+	}
+}
+
 struct error *trace_open(const char *path, const struct trace_options *options, struct trace **ret)
 {
 	scoped(trace) trace = store_new_trace(path ? path : default_path(), options->demangle);
@@ -66,6 +77,7 @@ struct error *trace_open(const char *path, const struct trace_options *options, 
 		return error_wrap(err, "--with-syms");
 	side_events_load(trace);
 	load_note(trace);
+	log_contents(trace);
 	*ret = g_steal_pointer(&trace);
 	return NULL;
 }

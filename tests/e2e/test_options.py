@@ -46,6 +46,12 @@ def test_an_option_of_another_command_is_noted(uftrace, data):
     assert "--diff-policy has no effect without --diff" in uftrace("report", "--diff-policy=full").stderr
 
 
+def test_the_debug_log(uftrace, data, tmp_path):
+    assert "session: uftrace.data is in uftrace's format" in uftrace("report", "-v").stderr
+    assert uftrace("report", "--debug-domain=symbol:2", "--logfile=log").stderr == ""
+    assert (tmp_path / "log").read_text() == "uftrace: symbol: /opt/prog has 6 symbols\n"
+
+
 def test_help_lists_only_the_commands_options(uftrace):
     assert "--histogram" in uftrace("report", "-h").stdout
     assert "--histogram" not in uftrace("graph", "--help").stdout
