@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 
-#include "utils/sink.h"
+#include "utils/write_behind.h"
 
 #define BUFFER_SIZE (256 << 10)
 
@@ -45,8 +45,15 @@ struct error *output_open(const struct output_config *config, struct output **re
 	return NULL;
 }
 
+static void finish_writing_behind(struct output *out)
+{
+	if (out->behind && !out->error)
+		out->error = write_behind_wait(out->behind);
+}
+
 void output_flush(struct output *out)
 {
+	finish_writing_behind(out);
 	if (!out->error && out->cursor > out->buffer)
 		out->error = sink_write(out->sink, out->buffer, out->cursor - out->buffer);
 	out->cursor = out->buffer;
@@ -54,7 +61,16 @@ void output_flush(struct output *out)
 
 void output_make_room(struct output *out, size_t size)
 {
-	output_flush(out);
+	if (!out->behind && !sink_is_terminal(out->sink))
+		out->behind = write_behind_create(out->sink);
+	finish_writing_behind(out);
+	if (out->behind && !out->error) {
+		out->cursor = out->buffer =
+			write_behind_swap(out->behind, out->buffer, out->cursor - out->buffer);
+		out->limit = out->buffer + WRITE_BEHIND_SIZE;
+	} else {
+		output_flush(out);
+	}
 	if ((size_t)(out->limit - out->buffer) >= size)
 		return;
 	g_free(out->buffer);
@@ -75,6 +91,7 @@ void output_destroy(struct output *out)
 	if (!out)
 		return;
 	output_flush(out);
+	write_behind_destroy(out->behind);
 	sink_destroy(out->sink);
 	g_free(out->buffer);
 	g_free(out);

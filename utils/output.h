@@ -39,6 +39,7 @@ struct output {
 	int error; // errno of the first failed write
 	char *buffer;
 	struct sink *sink;
+	struct write_behind *behind; // once the buffer has run full
 };
 
 struct error *output_open(const struct output_config *config, struct output **ret);

@@ -58,6 +58,11 @@ struct error *sink_open(const char *path, bool pager, struct sink **ret)
 	return NULL;
 }
 
+bool sink_is_terminal(const struct sink *sink)
+{
+	return sink->is_terminal;
+}
+
 int sink_write(struct sink *sink, const char *bytes, size_t size)
 {
 	if (sink->is_terminal)

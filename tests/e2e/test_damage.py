@@ -85,6 +85,13 @@ def test_one_garbled_time_does_not_spoil_the_rest(uftrace, tmp_path):
     assert result.stdout.endswith("  20.000 us [    500] | } /* main */\n") and "impossible time" in result.stderr
 
 
+def test_a_long_pause_is_no_damage(uftrace, build, recorded):
+    program = build("#include <unistd.h>\nlong f(long a, long b) { return usleep(80000) + a; }\n"
+                    "int main(void) { usleep(80000); return f(0, 5 << 3); }", "-pg -g")
+    result = uftrace("replay", "-d", recorded(program, "--no-event -a", by_oracle=True))
+    assert not result.stderr and result.stdout.count(" ms [") + result.stdout.count("  s [") >= 4
+
+
 def garble(rng, data):
     at, size = rng.randrange(len(data)), rng.choice([1, 8, 300])
     return rng.choice([data[:at], data[:at] + data[at + size:], data[:at] + rng.randbytes(size) + data[at + size:],

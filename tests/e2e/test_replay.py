@@ -298,6 +298,15 @@ def test_a_snapshot_shows_the_calls_that_were_open(uftrace, build):
     assert not result.stderr
 
 
+def test_long_output_is_whole_and_write_errors_are_reported(uftrace, build, run, tmp_path):
+    uftrace("record", "--no-event", "-F", "main",
+            build("void f(void) {}\nint main(void) { for (int i = 0; i < 900000; i++) f(); }"))
+    uftrace("replay", "-f", "none", "-o", "text")
+    assert (tmp_path / "text").read_text().count("  f()") == 900000
+    assert "No space left" in uftrace("replay", "-o", "/dev/full", status=1).stderr
+    assert not run("sh", "-c", f"{uftrace.path} replay | head -1").stderr
+
+
 def test_indentation_wraps_in_deep_recursion(uftrace, build):
     uftrace("record", "--no-event", "-F", "f",
             build("int f(int n) { return n ? f(n - 1) : 0; }\nint main(void) { return f(2050); }"))

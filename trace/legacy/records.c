@@ -190,29 +190,21 @@ static void find_next_record(struct record_reader *reader, size_t stride)
 }
 
 // A time that is garbled into the future would make every later one seem to run backwards.
-static bool is_time_garbled(struct record_reader *reader, const struct stored_record *stored)
+static bool is_time_garbled(const struct record_reader *reader, uint64_t time, size_t record_size)
 {
-	if (stored->time < reader->time || stored->time - reader->time < SUSPECT_GAP)
+	struct stored_record next;
+	if (time < reader->time + SUSPECT_GAP ||
+	    reader->filled - reader->position < record_size + sizeof(next))
 		return false;
-	size_t reach = stored->word & HAS_PAYLOAD ? MAX_VALUES_SIZE : 0;
-	size_t available = fill(reader, 2 * sizeof(*stored) + reach);
-	for (size_t at = sizeof(*stored); at <= sizeof(*stored) + reach && at + sizeof(*stored) <= available;
-	     at += ALIGNMENT) {
-		struct stored_record next;
-		memcpy(&next, reader->buffer + reader->position + at, sizeof(next));
-		if (has_magic(&next) && next.time - stored->time < MAX_RESYNC_GAP)
-			return false;
-		if (has_magic(&next) && next.time - reader->time < MAX_RESYNC_GAP)
-			return true;
-	}
-	return false;
+	memcpy(&next, reader->buffer + reader->position + record_size, sizeof(next));
+	return has_magic(&next) && next.time >= reader->time && next.time < time - SUSPECT_GAP;
 }
 
 bool record_reader_next(struct record_reader *reader, struct record *record)
 {
 	struct stored_record stored;
 	for (;;) {
-		size_t available = fill(reader, sizeof(stored));
+		size_t available = fill(reader, 2 * sizeof(stored));
 		if (available < sizeof(stored)) {
 			if (available)
 				report_damage(reader, "is cut");
@@ -223,10 +215,6 @@ bool record_reader_next(struct record_reader *reader, struct record *record)
 			break;
 		report_damage(reader, "is damaged");
 		find_next_record(reader, 1);
-	}
-	if (is_time_garbled(reader, &stored)) {
-		report_damage(reader, "has an impossible time");
-		stored.time = reader->time;
 	}
 	if (stored.time >= reader->task->until && reader->task->public.ends_in_exec)
 		return false;
@@ -240,8 +228,12 @@ bool record_reader_next(struct record_reader *reader, struct record *record)
 	if (record->type <= RECORD_EXIT)
 		record->function = legacy_resolve_address(reader->trace, reader->task->public.session,
 							  record->time, record->address);
-	reader->time = record->type == RECORD_LOST ? reader->time : record->time;
 	size_t size = stored.word & HAS_PAYLOAD ? read_payload(reader, record) : sizeof(stored);
+	if (size && is_time_garbled(reader, record->time, size)) {
+		report_damage(reader, "has an impossible time");
+		record->time = reader->time;
+	}
+	reader->time = record->type == RECORD_LOST ? reader->time : record->time;
 	if (size) {
 		reader->position += size;
 	} else {

@@ -75,7 +75,8 @@ static void decode_plain_run(struct legacy_source *legacy, size_t limit, struct 
 	}
 	out->count += to - first;
 	reader->position = from - reader->buffer;
-	reader->time = legacy->base.time = time;
+	legacy->base.time = time;
+	reader->time = to > first ? time : reader->time;
 	legacy->depth = depth;
 }
 
