@@ -235,7 +235,7 @@ void system_start(struct system *system, pid_t pid, const struct system_outputs 
 		return;
 	allow_many_descriptors();
 	// The machine's first event takes some 10 ms to open, and the list should not be that old.
-	scoped_fd first = perf_open_idle_event();
+	scoped_fd first G_GNUC_UNUSED = perf_open_idle_event();
 	g_autoptr(GArray) tids = list_threads(pid);
 	system->perf = perf_create(system->clock, buffer_size(system));
 	if (!follow_threads(system, tids) || (system->stop = eventfd(0, EFD_CLOEXEC)) < 0) {

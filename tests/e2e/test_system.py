@@ -41,7 +41,8 @@ def program(build):
 
 def lines(uftrace, *options):
     """Without pre-emptions, which can come anywhere."""
-    return [line.strip() for line in uftrace("replay", "-f", "none", "--no-sched-preempt", *options).stdout.splitlines()]
+    text = uftrace("replay", "-f", "none", "--no-sched-preempt", *options).stdout
+    return [line.strip() for line in text.splitlines()]
 
 
 def calls(uftrace, *options):

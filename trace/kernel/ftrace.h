@@ -8,17 +8,29 @@
 #include "trace/event_type.h"
 #include "utils/error.h"
 
-#define TRACEFS_FUNCTIONS(X)                                                                                 \
-	X(kbuffer_alloc)                                                                                     \
-	X(kbuffer_event_size)                                                                                \
-	X(kbuffer_free)                                                                                      \
-	X(kbuffer_load_subbuffer) X(kbuffer_missed_events) X(kbuffer_next_event) X(kbuffer_read_event)       \
-		X(tep_alloc) X(tep_find_any_field) X(tep_free) X(tep_parse_format) X(tracefs_cpu_close)      \
-			X(tracefs_cpu_open) X(tracefs_cpu_read) X(tracefs_cpu_read_size)                     \
-				X(tracefs_event_file_read) X(tracefs_instance_create)                        \
-					X(tracefs_instance_destroy) X(tracefs_instance_file_open)            \
-						X(tracefs_instance_file_read) X(tracefs_instance_file_write) \
-							X(tracefs_instance_free) X(tracefs_set_tracing_dir)
+#define TRACEFS_FUNCTIONS(X)           \
+	X(kbuffer_alloc)               \
+	X(kbuffer_free)                \
+	X(kbuffer_load_subbuffer)      \
+	X(kbuffer_missed_events)       \
+	X(kbuffer_next_event)          \
+	X(kbuffer_read_event)          \
+	X(tep_alloc)                   \
+	X(tep_find_any_field)          \
+	X(tep_free)                    \
+	X(tep_parse_format)            \
+	X(tracefs_cpu_close)           \
+	X(tracefs_cpu_open)            \
+	X(tracefs_cpu_read)            \
+	X(tracefs_cpu_read_size)       \
+	X(tracefs_event_file_read)     \
+	X(tracefs_instance_create)     \
+	X(tracefs_instance_destroy)    \
+	X(tracefs_instance_file_open)  \
+	X(tracefs_instance_file_read)  \
+	X(tracefs_instance_file_write) \
+	X(tracefs_instance_free)       \
+	X(tracefs_set_tracing_dir)
 
 extern struct tracefs_library {
 #define X(name) __typeof__(name) *(name);

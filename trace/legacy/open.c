@@ -3,11 +3,9 @@
 #include <sys/stat.h>
 
 #include "trace/legacy/records.h"
-#include "utils/log.h"
 
 #define OLDEST_VERSION 3
 #define NEWEST_VERSION 4
-#define FEATURE_KERNEL (1 << 2)
 
 static struct error *check_header(const struct legacy_header *header)
 {
@@ -55,11 +53,6 @@ struct error *legacy_open(struct trace *trace, const char *text, size_t size, co
 	legacy_load_info(trace, store_keep(trace, g_strdup(text + sizeof(legacy->header))));
 	if ((err = legacy_load_tasks(trace)))
 		return err;
-
-	if (legacy->header.features & FEATURE_KERNEL)
-		log_note("%s also has the kernel's calls, which are left out: only the original uftrace "
-			 "reads them",
-			 trace->path);
 
 	bool has_data = false;
 	for (uint32_t id = 0; id < trace->tasks->len; id++) {
