@@ -25,6 +25,7 @@ enum hook {
 	HOOK_THREAD_END,
 	HOOK_BACKTRACE,
 	HOOK_FIND_OBJECT,
+	HOOK_PRCTL,
 	HOOK_PROVIDER_ADDED,
 	HOOK_PROVIDER_REMOVED,
 	// These have seven arguments of their own, and get it as the eighth.

@@ -21,20 +21,21 @@
 #define MAX_REQUESTS 32
 #define MAX_SIGNAL 64
 
-#define LOSSES(X)                                                                                        \
-	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")                \
-	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                        \
-	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                              \
-	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                   \
-	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")        \
-	X(LOSS_MODULE, "files could not be patched in memory; their functions are not traced")           \
-	X(LOSS_PROGRAM, "programs were started that cannot be traced, such as static or setuid ones")    \
-	X(LOSS_PYTHON, "Python interpreters could not be traced")                                        \
-	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further") \
-	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")              \
-	X(LOSS_EVENT, "events or branch counts found no memory")                                         \
-	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                  \
-	X(LOSS_READING, "readings for read= could not be taken")                                         \
+#define LOSSES(X)                                                                                          \
+	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")                  \
+	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                          \
+	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                                \
+	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                     \
+	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")          \
+	X(LOSS_MODULE, "files could not be patched in memory; their functions are not traced")             \
+	X(LOSS_PROGRAM, "programs were started that cannot be traced, such as static or setuid ones")      \
+	X(LOSS_PYTHON, "Python interpreters could not be traced")                                          \
+	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further")   \
+	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")                \
+	X(LOSS_EVENT, "events or branch counts found no memory")                                           \
+	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                    \
+	X(LOSS_READING, "readings for read= could not be taken")                                           \
+	X(LOSS_SANDBOX, "processes entered a sandbox that forbids tracing; their later calls are missing") \
 	X(LOSS_DAMAGE, "buffers were overwritten by the program")
 
 enum loss {

@@ -71,15 +71,17 @@ FAST_HOOK uintptr_t hook_enter(uint32_t function, const uintptr_t *return_slot)
 
 FAST_HOOK bool hook_leave(uintptr_t slot)
 {
+	struct cursor cursor;
+	if (unlikely(!cursor_load_fast(&cursor)))
+		return false;
 	// A run of tail calls ends at one moment.
 	uint64_t stamp = clock_fast_stamp();
-	struct cursor cursor;
-	while (likely(cursor_load_fast(&cursor) && cursor.top->slot == slot && !cursor.top->flags)) {
+	while (likely(cursor.top->slot == slot && !cursor.top->flags)) {
 		bool is_last = !cursor.top->tail_calls;
 		if (unlikely(!pop(&cursor, stamp)))
 			return false;
-		if (likely(is_last))
-			return true;
+		if (likely(is_last) || !cursor_load_fast(&cursor))
+			return is_last;
 	}
 	return false;
 }

@@ -33,6 +33,7 @@ static const void *const hooks[HOOK_COUNT] = {
 	[HOOK_THREAD_END] = wrap_thread_end,
 	[HOOK_BACKTRACE] = wrap_backtrace,
 	[HOOK_FIND_OBJECT] = wrap_find_object,
+	[HOOK_PRCTL] = wrap_prctl,
 	[HOOK_CLONE] = clone_trampoline,
 	[HOOK_SYSCALL] = syscall_trampoline,
 	[HOOK_PROVIDER_ADDED] = wrap_provider_added,

@@ -5,6 +5,7 @@
 #include "libmcount/fiber.h"
 #include "libmcount/memory.h"
 #include "libmcount/ring.h"
+#include "libmcount/sandbox.h"
 #include "libmcount/start.h"
 #include "libmcount/wrappers.h"
 
@@ -66,7 +67,9 @@ static long exec_traced(struct exec *exec)
 	size_t list_size = (count + 3) * sizeof(char *);
 	size_t size = list_size + text_length(preload) + text_length(library_path()) + 256;
 	bool is_mapped = size > STACK_ENVIRONMENT_BYTES;
-	const char **extended = is_mapped ? memory_map(0, size, 0) : __builtin_alloca(size);
+	const char **extended = !sandbox_allows_starting() ? NULL
+				: is_mapped                ? memory_map(0, size, 0)
+							   : __builtin_alloca(size);
 	if (!extended) {
 		recorder_count_loss(LOSS_PROGRAM);
 		return call_original(exec);
@@ -102,10 +105,14 @@ long wrap_fexecve(long a, long b, long c, long d, long e, original_function orig
 	return exec_traced(&(struct exec){ (void *)original, { a, b, c, d, e }, 2, (int)a, c ? "" : NULL });
 }
 
-long wrap_exec_syscall(long number, long a, long b, long c, long d, long e, long unused,
-		       wide_function original)
+long wrap_syscall(long number, long a, long b, long c, long d, long e, long f, wide_function original)
 {
-	(void)unused;
+	if ((int)number == SYS_seccomp || (int)number == SYS_prctl) {
+		long result = original(number, a, b, c, d, e, f);
+		if (result >= 0)
+			sandbox_notice((int)number, a, b, c);
+		return result;
+	}
 	if ((int)number == SYS_execve)
 		return exec_traced(
 			&(struct exec){ original, { number, a, b, c }, 3, AT_FDCWD, (const char *)a });
@@ -162,11 +169,11 @@ static void take_thread_back(struct thread *thread)
 
 void vfork_end(int result)
 {
-	BLOCK_SIGNALS_IN_SCOPE();
 	struct cursor cursor;
 	struct thread *thread = local.thread;
 	if (!cursor_load(&cursor) || !thread->vfork_calls)
 		return;
+	BLOCK_SIGNALS_IN_SCOPE();
 	// A vfork child's own vfork children go on as part of it.
 	if (result == 0 && thread->vfork_calls == 1)
 		lend_thread(thread);

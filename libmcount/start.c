@@ -8,6 +8,7 @@
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
 #include "libmcount/python/python.h"
+#include "libmcount/sandbox.h"
 #include "libmcount/thread.h"
 #include "libmcount/wrappers.h"
 
@@ -95,7 +96,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 
 long wrap_loader_event(long a, long b, long c, long d, long e, original_function original)
 {
-	if (recorder.session && modules_are_settled())
+	if (recorder.session && !sandbox_forbids_tracing() && modules_are_settled())
 		modules_update(UPDATE_PATCH_NEW);
 	return original(a, b, c, d, e);
 }

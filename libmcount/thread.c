@@ -137,6 +137,8 @@ void thread_begin_task(enum task_origin origin, uint32_t parent_tid)
 
 void thread_report_name(void)
 {
+	if (!recorder_is_active())
+		return;
 	BLOCK_SIGNALS_IN_SCOPE();
 	struct cursor cursor;
 	char name[TASK_NAME_SIZE] = { 0 };
@@ -237,7 +239,6 @@ void threads_call_attention(void)
 
 void thread_share(void)
 {
-	BLOCK_SIGNALS_IN_SCOPE();
 	local.is_shared = true;
 	local.is_unguarded = false;
 	if (recorder_is_active())

@@ -10,7 +10,7 @@ typedef long wrapper(long a, long b, long c, long d, long e, original_function o
 
 wrapper wrap_execve, wrap_execveat, wrap_fexecve;
 wrapper wrap_loader_event; // _dl_debug_state
-wrapper wrap_longjmp;
+wrapper wrap_longjmp, wrap_prctl;
 wrapper wrap_landing;                               // a function that runs just after frames were skipped
 wrapper wrap_thread_end;                            // __call_tls_dtors
 wrapper wrap_backtrace;                             // _Unwind_Backtrace
@@ -22,7 +22,7 @@ typedef long (*wide_function)(long, long, long, long, long, long, long);
 typedef long wide_wrapper(long a, long b, long c, long d, long e, long f, long g, wide_function original);
 
 wide_wrapper wrap_clone;
-wide_wrapper wrap_exec_syscall; // syscall(), for SYS_execve and SYS_execveat only
+wide_wrapper wrap_syscall; // only for execve, execveat, seccomp and prctl
 
 // vfork_trampoline calls the first before vfork, and the second in both the child and the parent.
 void vfork_begin(void);

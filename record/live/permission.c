@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/seccomp.h>
+
 #include <sys/stat.h>
 
 #include "record/process.h"
@@ -54,8 +54,7 @@ struct error *permission_check(uint32_t pid)
 		return error_create("that is a thread; name its process, %" G_GUINT64_FORMAT, leader);
 	if (pid == (uint32_t)getpid())
 		return error_create("that is uftrace itself");
-	if (process_status_number(pid, "Seccomp") == SECCOMP_MODE_STRICT)
-		return error_create("it runs under strict seccomp, which would kill it");
+
 	if (!shares_namespace(pid, "ipc") || !shares_namespace(pid, "pid"))
 		return error_create("it runs in a container; run uftrace there too, as with: nsenter -t %u "
 				    "-a uftrace ...",

@@ -7,6 +7,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "abi/sandbox.h"
+#include "plan/machine.h"
 #include "record/clock.h"
 #include "record/live/permission.h"
 #include "record/process.h"
@@ -239,6 +241,26 @@ void tracee_move(struct stopped_thread *thread, uint64_t next_address)
 	transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
 }
 
+// Reading a filter takes privileges. Without them, only those that we run under ourselves are trusted.
+static struct error *check_sandbox(const struct stopped_thread *thread)
+{
+	uint64_t count = process_status_number(thread->tid, "Seccomp_filters");
+	g_autofree struct sock_filter *steps = count ? g_new(struct sock_filter, BPF_MAXINSNS) : NULL;
+	for (uint64_t i = 0; i < count; i++) {
+		long length = ptrace(PTRACE_SECCOMP_GET_FILTER, thread->tid, i, steps);
+		if (length < 0 && count > process_status_number(getpid(), "Seccomp_filters"))
+			return error_create("it has a seccomp filter that might kill it; run uftrace as "
+					    "root, which can check that");
+		if (length >= 0 && sandbox_room(steps, length, MACHINE_ELF_TYPE) != ROOM_FOR_STARTING)
+			return error_create("its seccomp filter would kill it for the tracer's system calls; "
+					    "run it without the filter");
+	}
+	return process_status_number(thread->tid, "Seccomp") == SECCOMP_MODE_STRICT
+		       ? error_create(
+				 "it runs under strict seccomp, which would kill it; run it without that")
+		       : NULL;
+}
+
 static int run_until_return(const struct tracee *tracee, uint32_t tid, const struct call_frame *frame)
 {
 	struct thread_state state;
@@ -299,6 +321,9 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, 
 		.data_size = size,
 		.second_argument = second,
 	};
+	struct error *err = check_sandbox(thread);
+	if (err)
+		return err;
 	if (!request.signal_return)
 		return error_create("its C library cannot be read; if that was upgraded, run uftrace as root "
 				    "or restart the process");

@@ -20,6 +20,7 @@ static const struct {
 	{ "syscall", LIBC, HOOK_SYSCALL, NULL },
 	{ "clone", LIBC, HOOK_CLONE, NULL },
 	{ "_dl_find_object", LIBC, HOOK_FIND_OBJECT, NULL },
+	{ "prctl", LIBC, HOOK_PRCTL, NULL },
 	{ "vfork", LIBC, HOOK_VFORK, NULL },
 	{ "siglongjmp", LIBC, HOOK_LONGJMP, NULL }, // longjmp and _longjmp are the same function
 	{ "__longjmp_chk", LIBC, HOOK_LONGJMP, NULL },

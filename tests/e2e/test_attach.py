@@ -209,3 +209,11 @@ def test_live_mistakes_change_nothing(uftrace, servers):
     assert "not being recorded" in uftrace("-p", servers.server().pid, status=1).stderr
     server.ask("handle 1")
     wait_until(lambda: call_counts(uftrace)["leaf"] == 2)
+
+
+@pytest.mark.parametrize("kind", ["strict", "few", "no-shmat"])
+def test_a_sandbox_that_would_kill_is_refused(uftrace, servers, build, kind):
+    process = servers.start([build("seccomp.c", ""), kind])
+    process.stdout.readline()
+    assert "seccomp" in uftrace("attach", process.pid, status=1).stderr
+    process.finish(4)

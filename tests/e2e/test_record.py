@@ -168,3 +168,13 @@ def test_a_thread_waits_for_a_slow_recorder_and_says_so(uftrace, servers):
     server.send_signal(signal.SIGCONT)
     server.finish()
     assert call_counts(uftrace)["leaf"] == 20000 and "uftrace:wait" in uftrace("report").stdout
+
+
+@pytest.mark.parametrize("kind, calls", [("strict", 1), ("few", 1), ("no-shmat", 2), ("harmless", 2)])
+def test_a_sandbox_never_kills_the_program_for_our_sake(uftrace, build, kind, calls):
+    program = build("seccomp.c", "")
+    assert ("sandbox" in uftrace("record", program, kind, status=4).stderr) == (calls == 1)
+    assert call_counts(uftrace)["leaf"] == calls
+    if calls == 2:
+        stderr = uftrace("record", program, kind, program, "harmless", status=4).stderr
+        assert ("cannot be traced" in stderr) == (kind == "no-shmat")

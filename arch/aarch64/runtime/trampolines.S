@@ -225,10 +225,10 @@ function clone_trampoline
 end clone_trampoline
 
 function syscall_trampoline
-	cmp w0, __NR_execve
-	b.eq wrap_exec_syscall
-	cmp w0, __NR_execveat
-	b.eq wrap_exec_syscall
+	.irp number, __NR_execve, __NR_execveat, __NR_seccomp, __NR_prctl
+	cmp w0, \number
+	b.eq wrap_syscall
+	.endr
 	br x7
 end syscall_trampoline
 

@@ -194,12 +194,12 @@ function clone_trampoline
 end clone_trampoline
 
 function syscall_trampoline
-	cmp $SYS_execve, %edi
+	.irp number, SYS_execve, SYS_execveat, SYS_seccomp, SYS_prctl
+	cmp $\number, %edi
 	je 1f
-	cmp $SYS_execveat, %edi
-	je 1f
+	.endr
 	jmp *%r11
-1:	call_wide_wrapper wrap_exec_syscall
+1:	call_wide_wrapper wrap_syscall
 end syscall_trampoline
 
 // Where a --signal handler returns to. Unwinders know a signal frame by these very bytes.
