@@ -270,6 +270,13 @@ static bool next_event(struct walker *walker)
 	}
 }
 
+static void report_unmatched_once(struct filter_plan *plan, unsigned *flags)
+{
+	if (!(*flags & WALK_QUIET))
+		filter_plan_report_unmatched(plan);
+	*flags |= WALK_QUIET;
+}
+
 const struct event *walk_next_slow(struct walk *walk)
 {
 	struct walker *walker = (struct walker *)walk;
@@ -281,6 +288,8 @@ const struct event *walk_next_slow(struct walk *walk)
 	}
 	if (!has_event && walker->flags & WALK_PROGRESS)
 		progress_clear();
+	if (!has_event)
+		report_unmatched_once(walker->plan, &walker->flags);
 	return has_event ? &walker->event : NULL;
 }
 
@@ -318,8 +327,9 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 	struct error *err = filter_plan_create(trace, filter ? filter : &keep_everything, &plan);
 	if (err)
 		return err;
-	if (!(flags & WALK_QUIET))
-		filter_plan_report_unmatched(plan);
+	// A running recording may yet gain the functions, so it is judged at the end.
+	if (!(flags & WALK_FOLLOW && trace_is_running(trace)))
+		report_unmatched_once(plan, &flags);
 
 	bool follows = flags & WALK_FOLLOW && trace->native;
 	bool is_in_time_order =

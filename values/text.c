@@ -217,10 +217,16 @@ static void add_enumerators(struct printer *printer, const struct value *value)
 	if (!exact)
 		exact = find_enumerator(type, bits, is_narrow ? (1U << 8 * value->size) - 1 : UINT32_MAX);
 
-	if (exact)
+	if (exact) {
 		add_text(printer, exact->name);
-	else if (!type || type->kind == TYPE_CHOICE || !add_enumerator_sum(printer, type, number))
+		return;
+	}
+	if (type && type->kind != TYPE_CHOICE && add_enumerator_sum(printer, type, number))
+		return;
+	if (ABS(number) <= DECIMAL_LIMIT)
 		add_signed(printer, number);
+	else
+		add_hex(printer, (uint32_t)number);
 }
 
 static void add_type_name(struct printer *printer, const struct value_spec *spec)

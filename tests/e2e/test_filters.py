@@ -158,6 +158,47 @@ def test_filtering_while_recording_equals_filtering_afterwards(uftrace, build, s
         assert calls_by_thread(uftrace) == calls_by_thread(uftrace, "-d", "all", *options), options
 
 
+SWITCHING = """
+#include <ucontext.h>
+ucontext_t home, away;
+char stack[1 << 16];
+int leaf(int n) { return n; }
+int mid(int n) { return leaf(n) + leaf(n); }
+void yield(void) { swapcontext(&away, &home); }
+void job(int n) { mid(n); yield(); mid(n); }
+void fiber(void) { for (int i = 0;; i++) job(i); }
+void turn(int n) { for (int i = 0; i < 40; i++) mid(n); swapcontext(&home, &away); }
+int main(void)
+{
+	getcontext(&away);
+	away.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	makecontext(&away, fiber, 0);
+	for (int i = 0; i < 2000; i++)
+		turn(i);
+}
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["-F", "job"], ["-N", "mid", "-D", "3"]])
+def test_a_range_is_a_slice_of_the_whole(uftrace, build, recorded, options):
+    """The recording has several chunks, so a range starts by seeking, with a fiber set aside."""
+    def records(*more):
+        text = uftrace("replay", "--flat", "-d", recorded(build(SWITCHING), "--no-event"), *options, *more).stdout
+        return re.findall(r"(==>|<==) \d+/(\d+): ip \((\w+)\), time \((\d+)", text)
+
+    whole, rng = records(), random.Random(4)
+    for first in [rng.randrange(len(whole) - 900) for _ in range(5)]:
+        start, end = int(whole[first][3]), int(whole[first + 899][3])
+        assert records("-r", "%d.%09d~%d.%09d" % (*divmod(start, 10**9), *divmod(end, 10**9))) == [
+            record for record in whole if start <= int(record[3]) <= end]
+
+
+def test_slowest_follows_a_call_across_fiber_switches(uftrace, build, recorded):
+    text = uftrace("replay", "-f", "none", "--no-event", "--slowest", "job:3",
+                   "-d", recorded(build(SWITCHING), "--no-event")).stdout
+    assert text.count("fiber() {\n  job() {\n    mid() {") == text.count("} /* job */") == 3 and "turn" not in text
+
+
 def test_time_filter_while_recording(uftrace, build):
     uftrace("record", "--no-event", "-t", "1ms", build("sample.c"))
     shown = re.findall(r"<== \S+ ip \((\w+)\), time \(\d+:(\d+)\)", uftrace("replay", "--flat", "-t", "0").stdout)

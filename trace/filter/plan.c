@@ -154,6 +154,8 @@ static void report_unrecorded_conditions(const struct filter_plan *plan)
 
 void filter_plan_report_unmatched(struct filter_plan *plan)
 {
+	if (!rules_are_empty(plan->rules))
+		filter_plan_extend(plan);
 	if (plan->tids)
 		report_unknown_tids(plan);
 	report_unrecorded_conditions(plan);
