@@ -10,6 +10,7 @@
 
 static bool read_statm(uint64_t values[3])
 {
+	BLOCK_SIGNALS_IN_SCOPE(); // a handler must not see the descriptor
 	char text[128] = "";
 	long fd = system_call(SYS_openat, AT_FDCWD, "/proc/thread-self/statm", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
@@ -51,6 +52,14 @@ static const struct perf_event_mmap_page *open_counter(uint64_t event)
 	return system_call_failed(page) ? NULL : (const void *)page;
 }
 
+static void open_once(struct pmu_counters *counters, unsigned index, uint64_t event)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	if (!(counters->tried & 1U << index))
+		counters->pages[index] = open_counter(event);
+	counters->tried |= 1U << index;
+}
+
 // The record may have been another thread's, or the parent process's.
 static struct pmu_counters *own_counters(void)
 {
@@ -58,6 +67,7 @@ static struct pmu_counters *own_counters(void)
 	struct pmu_counters *counters = &thread->pmu;
 	if (counters->tid == thread->tid && counters->forks == thread->forks)
 		return counters;
+	BLOCK_SIGNALS_IN_SCOPE();
 	for (int i = 0; counters->forks == thread->forks && i < PMU_EVENT_COUNT; i++)
 		if (counters->pages[i])
 			system_call(SYS_munmap, counters->pages[i], PAGE_BYTES);
@@ -92,8 +102,7 @@ static bool read_pmu(enum reading_kind kind, uint64_t values[3])
 	struct pmu_counters *counters = own_counters();
 	for (unsigned i = 0, index = 2 * (kind - READING_PMU_CYCLE); i < 2; i++, index++) {
 		if (!(counters->tried & 1U << index))
-			counters->pages[index] = open_counter(events[index]);
-		counters->tried |= 1U << index;
+			open_once(counters, index, events[index]);
 		if (!counters->pages[index] || !read_counter(counters->pages[index], &values[i]))
 			return false;
 	}

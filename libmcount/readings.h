@@ -14,5 +14,5 @@ struct pmu_counters {
 	uint8_t tried;  // a bit for each
 };
 
-// Needs signals blocked. False if that cannot be read here.
+// False if that cannot be read here.
 bool reading_take(enum reading_kind kind, uint64_t values[3]);

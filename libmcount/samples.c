@@ -1,10 +1,10 @@
 #include "libmcount/samples.h"
 
+#include "libmcount/clock.h"
 #include "libmcount/event.h"
 #include "libmcount/fiber.h"
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
-#include "libmcount/ring.h"
 
 // No stack address has these bits, so they are free for the depth.
 #define CALL_DEPTH_SHIFT 48
@@ -89,18 +89,28 @@ static void watch(void)
 	}
 }
 
+static void write_reading(const struct ring_reading *reading)
+{
+	GUARD_COMMITS_IN_SCOPE();
+	uint64_t words[2 + sizeof(*reading) / sizeof(uint64_t)] = { [1] = sizeof(*reading) };
+	memcpy(&words[2], reading, sizeof(*reading));
+	for (struct cursor cursor; cursor_acquire(&cursor) && !local.thread->is_paused;) {
+		words[0] = clock_stamp() | RING_READING;
+		if (cursor_commit(&cursor, words, sizeof(words) / sizeof(*words), 0, NULL))
+			return;
+	}
+}
+
 static void take_readings(uint32_t flags, uint64_t call, bool is_exit)
 {
-	BLOCK_SIGNALS_IN_SCOPE();
-	struct cursor cursor;
 	for (enum reading_kind kind = 0; kind < READING_KIND_COUNT; kind++) {
-		struct ring_reading reading = { .call = call, .kind = kind, .is_exit = is_exit };
 		if (!(flags & RULE_FIRST_READ << kind))
 			continue;
-		if (!reading_take(kind, reading.values))
+		struct ring_reading reading = { .call = call, .kind = kind, .is_exit = is_exit };
+		if (reading_take(kind, reading.values))
+			write_reading(&reading);
+		else
 			recorder_count_loss(LOSS_READING);
-		else if (cursor_acquire(&cursor) && !local.thread->is_paused)
-			ring_put(RING_READING, &reading, sizeof(reading));
 	}
 }
 

@@ -51,8 +51,9 @@ def bench_remote(bench: Bench) -> None:
                           stderr=subprocess.PIPE) as receiver:
         try:
             port = receiver.stderr.readline().split()[-1] if receiver.stderr else ""
-            ours, peer = (bench.record(tracer, "--host", "127.0.0.1", "--port", port, program_of(bench), "getppid",
-                                       2 * CALLS) for tracer in (bench.ours, bench.peer))
+            program = bench.build("library_calls.c", "-O2 -g -pg")
+            ours, peer = (bench.record(tracer, "--host", "127.0.0.1", "--port", port, program, CALLS // 2)
+                          for tracer in (bench.ours, bench.peer))
         finally:
             receiver.terminate()
-    bench.row("`record --host` on loopback, 2 million calls", "ms", ours * 1e3, peer * 1e3)
+    bench.row("`record --host` on loopback, library calls", "ms", ours * 1e3, peer * 1e3)

@@ -148,9 +148,11 @@ def test_watched_variables(uftrace, build, flags):
                               "sell() {", "/* watch:var (shop::stock=0) */", "} /* sell */"]
 
 
-def test_the_watched_processor(uftrace, build):
+@pytest.mark.parametrize("rseq", [0, 1])
+def test_the_watched_processor(uftrace, build, rseq):
     cpus = sorted(os.sched_getaffinity(0))
-    uftrace("record", "-W", "cpu", "-F", "move_to", "-F", "split", "--no-sched", build("samples.cpp"))
+    uftrace("record", "-W", "cpu", "-F", "move_to", "-F", "split", "--no-sched", build("samples.cpp"),
+            env={"GLIBC_TUNABLES": f"glibc.pthread.rseq={rseq}"})
     seen = [int(cpu) for cpu in re.findall(r"watch:cpu \(cpu=(\d+)\)", "\n".join(lines(uftrace)))]
     # Each task reports where it starts.
     assert seen[-len(cpus) - 1:] == [*cpus, cpus[-1]]
