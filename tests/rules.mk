@@ -1,6 +1,6 @@
 # Tests, fuzzing and lint; included by the Makefile.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(FOREIGN_UNIT_TESTS:%=tests/unit/%.c),$(wildcard tests/unit/*.c)))
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
 # Without libFuzzer, a fuzz target gets a main() that replays files.

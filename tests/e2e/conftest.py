@@ -5,6 +5,7 @@ binary under test, which is how the sanitizer build is swapped in.
 """
 import hashlib
 import os
+import platform
 import shlex
 import signal
 import subprocess
@@ -18,6 +19,9 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 UFTRACE = os.path.abspath(os.environ.get("UFTRACE", ROOT / "uftrace"))
 ORACLE = "/usr/bin/uftrace"
 SANITIZER_MARKS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: ")
+IS_X86 = platform.machine() == "x86_64"
+on_x86 = pytest.mark.skipif(not IS_X86, reason="x86-64 code")
+X86_FLAGS = {"-mfentry", "-mnop-mcount", "-fcf-protection", "-Wl,-z,ibtplt"}
 
 
 def words(arguments):
@@ -35,7 +39,9 @@ class Tool:
         self.path, self.cwd = str(path), cwd
 
     def __call__(self, *arguments, status=0, env=None, timeout=120, text=True, input=None, **popen):
-        command = [self.path, *words(arguments)]
+        command = [self.path, *(word for word in words(arguments) if IS_X86 or word not in X86_FLAGS)]
+        if self.path in os.environ.get("MISSING_TOOLS", "").split():
+            pytest.skip(f"{self.path} is not in the emulated machine")
         stdin = subprocess.DEVNULL if input is None else subprocess.PIPE
         popen = {"cwd": self.cwd, "stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
         if text:

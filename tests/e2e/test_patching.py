@@ -6,13 +6,14 @@ from collections import Counter
 
 import pytest
 
-from conftest import PROGRAMS, ROOT
+from conftest import PROGRAMS, ROOT, on_x86
 from trace_text import call_counts, call_tree
 
 HARD = re.findall(r"^function (\w+)", (PROGRAMS / "hard_functions.S").read_text(), re.M)
 LEFT_ALONE = {"holds_data": "not known instructions", "pops_return_address": "return address"}
 
 
+@on_x86
 @pytest.mark.parametrize("flags", ["", "-no-pie"])
 def test_hard_functions(uftrace, run, build, flags):
     calls = " + ".join(f"{name}(i)" for name in HARD[1:])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from conftest import IS_X86
 from servers import wait_until
 from trace_text import call_counts, call_tree
 
@@ -78,7 +79,7 @@ def test_closing_line_on_a_terminal(uftrace, build):
 
 def test_programs_that_cannot_be_traced(uftrace, build, tmp_path):
     (tmp_path / "text").write_text("plain")
-    narrow = build("void _start(void) {}", "-m32 -nostdlib")
+    narrow = build("void _start(void) {}", "-m32 -nostdlib" if IS_X86 else "-mabi=ilp32 -nostdlib")
     for program, cause in [("nosuch", "No such executable"), ("./text", "chmod"), (narrow, "32-bit"),
                            (build("sample.c", "-static"), "statically linked")]:
         assert cause in uftrace("record", program, status=1).stderr

@@ -1,11 +1,9 @@
 """SDT probes: our own, and those of Debian's programs."""
-import platform
 import re
 
 import pytest
+from conftest import on_x86
 from events import HEADERS, SOURCES, events
-
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="x86-64 code")
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", "-O0 -pg"), ("gcc", "-O2"), ("gcc", "-Os -fno-pie -no-pie"),

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from conftest import IS_X86, on_x86
+
 PROGRAMS = Path(__file__).parent / "programs"
+THIRD_ARGUMENT = "rdx" if IS_X86 else "x2"
 C_CALLS = [
     "integers('a', 200, -3, -4, 5, -6, 1, -8) = 282;",
     "reals(1.500000, 2, 3.250000, 4.500000, 5.500000) = 16.750000;",
@@ -114,10 +117,10 @@ def test_a_clone_never_shows_another_parameters_value(build, calls, compiler):
 
 @pytest.mark.parametrize("options", [
     "-A integers@arg1/c,arg2/x8,arg3/i16,arg4,arg5/u32,arg6/i,arg8/d8,arg1/d8%stack+1 -R integers@retval/x",
-    "-A reals@fparg1/32,arg1,fparg2,fparg3/80%stack+1,arg2/x%xmm1 -A nine@fparg8",
+    pytest.param("-A reals@fparg1/32,arg1,fparg2,fparg3/80%stack+1,arg2/x%xmm1 -A nine@fparg8", marks=on_x86),
     "-A pointers@arg1/s,arg2/s,arg3/s,arg4/p,arg5/p -R pointers@retval/s",
     "-A hues@arg2/x -A h.es@arg2/i,arg1 -T spills@arg3,retval/u",
-    "-A hues -R hues -R by_value -A pointers -A pointers@arg4/c%rdx",
+    f"-A hues -R hues -R by_value -A pointers -A pointers@arg4/c%{THIRD_ARGUMENT}",
 ])
 def test_specs_show_what_uftrace_shows(build, calls, oracle, options):
     arguments = [*options.split(), "-F", "main", build("values.c", "-pg -g", "gcc")]
@@ -148,7 +151,8 @@ def test_wrong_specs_leave_the_program_alone(build, calls):
         void g(long a) { f(a, a, a); }
         int main(void) { g(1L << 60); g(-4096); return fetestexcept(FE_ALL_EXCEPT); }
         """, "-pg -lm")
-    assert calls("-A", "f@arg1/s,arg2/S,arg3/t200%*rdx", "-R", "f@retval/f80", "-F", "f", program) == [
+    assert calls("-A", f"f@arg1/s,arg2/S,arg3/t200%*{THIRD_ARGUMENT}", "-R", "f@retval/f80", "-F", "f",
+                 program) == [
         'f("<0x1000000000000000>", "<0x1000000000000000>"s, {...}) = 0.000000;',
         'f("<0xfffffffffffff000>", "<0xfffffffffffff000>"s, {...}) = 0.000000;',
     ]

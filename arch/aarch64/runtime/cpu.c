@@ -5,6 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#define LARGEST_PAGE (64UL << 10)
+
 // Of CTR_EL0.
 #define DATA_CACHE_IS_COHERENT (1UL << 28)
 #define INSTRUCTION_CACHE_IS_COHERENT (1UL << 29)
@@ -19,7 +21,7 @@ static uint64_t caches;
 void cpu_start(void)
 {
 	// An empty range passes wherever it is, if it is aligned to a page.
-	while (raw_system_call(SYS_madvise, (long)page_bytes, 0, MADV_NORMAL, 0, 0, 0) == -EINVAL)
+	while (page_bytes < LARGEST_PAGE && raw_system_call(SYS_madvise, (long)page_bytes, 0, MADV_NORMAL, 0, 0, 0) == -EINVAL)
 		page_bytes *= 4;
 	has_sve = raw_system_call(SYS_prctl, PR_SVE_GET_VL, 0, 0, 0, 0, 0) > 0;
 	__asm__("mrs %0, ctr_el0" : "=r"(caches));
