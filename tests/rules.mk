@@ -52,11 +52,15 @@ check-pythons: all $(NEWER_PYTHONS) $(UNSUPPORTED_PYTHONS) ## trace conda-forge'
 		UFTRACE_UNSUPPORTED_PYTHONS='$(UNSUPPORTED_PYTHONS)' $(PYTHON) tests/run.py tests/e2e/test_python.py $(TESTS)
 
 .PHONY: check-aarch64
-check-aarch64: ## cross-build, and run the tests in an emulated AArch64 machine; downloads it
+check-aarch64: all ## cross-build, and run the tests in an emulated AArch64 machine; downloads it
 	@scripts/setup aarch64
 	@tests/aarch64/fetch $(BUILD)/aarch64
 	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS)
-	@tests/aarch64/emulate $(BUILD)/aarch64 plain tests/aarch64/suite $(TESTS)
+	@$(CC) -g -pg -o $(BUILD)/aarch64/convention tests/e2e/programs/aarch64/convention.c
+	@$(abspath $(PROGRAM)) record -a --no-libcall -d $(BUILD)/aarch64/host.data $(BUILD)/aarch64/convention
+	@for machine in $(or $(MACHINE),$(if $(TESTS),plain,full plain)); do \
+		tests/aarch64/emulate $(BUILD)/aarch64 $$machine tests/aarch64/suite $$machine $(TESTS) || exit; \
+	done
 
 check-browser: all ## test the page of `uftrace view` in headless Chromium
 	@scripts/setup browser

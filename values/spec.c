@@ -178,11 +178,12 @@ struct error *value_spec_parse(const char *word, struct value_spec *spec)
 	if (spec->role == ROLE_FLOAT_ARGUMENT)
 		spec->format = VALUE_FLOAT;
 	if (skip_word(&text, "/") && !value_format_parse(&text, spec))
-		return error_create("'%s' has an unknown format; use d, i, u, x, o or p with an optional 8, "
-				    "16, 32 or 64, or c, s, S, sv, str, f32, f64, f80, e:NAME or tBYTES",
-				    word);
+		return error_create(
+			"'%s' has an unknown format; use d, i, u, x, o or p with an optional 8, "
+			"16, 32 or 64, or c, s, S, sv, str, f32, f64, f80, f128, e:NAME or tBYTES",
+			word);
 	if (spec->role == ROLE_FLOAT_ARGUMENT && spec->format != VALUE_FLOAT)
-		return error_create("'%s' is a floating argument, so its format is 32, 64 or 80", word);
+		return error_create("'%s' is a floating argument, so its format is 32, 64, 80 or 128", word);
 	if (spec->role == ROLE_ARGUMENT && spec->format == VALUE_FLOAT)
 		spec->role = ROLE_FLOAT_ARGUMENT;
 

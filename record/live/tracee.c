@@ -100,14 +100,12 @@ static int wait_for_interruption(const struct tracee *tracee, uint32_t tid)
 
 static struct error *seize(uint32_t tid, GArray *seized)
 {
-	struct stopped_thread thread = { .tid = tid };
 	if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD)) {
 		int cause = errno;
 		return cause == ESRCH || process_is_zombie(tid) ? NULL : permission_explain(tid, cause);
 	}
-	thread_observe(&thread.state, tid);
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-	g_array_append_val(seized, thread);
+	g_array_append_val(seized, tid);
 	return NULL;
 }
 
@@ -115,7 +113,7 @@ static bool load_state(const struct tracee *tracee, struct stopped_thread *threa
 {
 	if (!transfer_state(PTRACE_GETREGSET, thread->tid, &thread->state))
 		return false;
-	thread_hide_interruption(&thread->state, tracee->memory);
+	thread_hide_interruption(&thread->state, thread->tid, tracee->memory);
 	return transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
 }
 
@@ -145,9 +143,9 @@ static bool interrupt(const struct tracee *tracee, uint32_t tid)
 	return wait_for_interruption(tracee, tid) == STOP_INTERRUPTED;
 }
 
-static struct error *collect(struct tracee *tracee, struct stopped_thread thread)
+static struct error *collect(struct tracee *tracee, uint32_t tid)
 {
-	uint32_t tid = thread.tid;
+	struct stopped_thread thread = { .tid = tid };
 	int stop = wait_for_interruption(tracee, tid);
 	if (stop == STOP_TIMED_OUT)
 		return error_create(
@@ -161,12 +159,12 @@ static struct error *collect(struct tracee *tracee, struct stopped_thread thread
 // They are all asked first, so that they stop at the same time.
 static struct error *stop_threads(struct tracee *tracee, const uint32_t *tids, size_t count)
 {
-	g_autoptr(GArray) seized = g_array_new(false, false, sizeof(struct stopped_thread));
+	g_autoptr(GArray) seized = g_array_new(false, false, sizeof(uint32_t));
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < count; i++)
 		err = seize(tids[i], seized);
 	for (guint i = 0; i < seized->len; i++) {
-		scoped(error) failure = collect(tracee, g_array_index(seized, struct stopped_thread, i));
+		scoped(error) failure = collect(tracee, g_array_index(seized, uint32_t, i));
 		err = err ? err : g_steal_pointer(&failure);
 	}
 	return err;

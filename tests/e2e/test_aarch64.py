@@ -1,6 +1,7 @@
 """What only the AArch64 back end does. `make check-aarch64` runs these on any machine."""
 import platform
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,19 @@ INNER = ["  inner() {", "    leaf();", "    leaf();", "  } /* inner */"]
 def test_return_addresses_are_found_in_frame_records(uftrace, build, options):
     assert uftrace("record", "--no-libcall", *options.split(), build(NESTED)).stdout == "1\n"
     assert calls(uftrace, "-F", "main")[:9] == ["main() {", *INNER, *INNER]
+
+
+@needs("sve")
+@pytest.mark.parametrize("flags", ["", "-mbranch-protection=standard"])
+def test_attaching_disturbs_no_thread(uftrace, servers, build, flags):
+    waiter = servers.start([build(HERE / "waiter.c", f"-O2 -pthread -march=armv8-a+sve {flags}")])
+    waiter.program_pid = waiter.pid
+    assert waiter.ask("ready") == "ready"
+    for _ in range(2):
+        tracer = servers.attach(waiter)
+        assert waiter.ask("abc") == "abc"
+        tracer.finish(by_signal=signal.SIGINT)
+        assert call_counts(uftrace)["fflush"] in (4, 5)
+    tracer = servers.attach(waiter)
+    waiter.finish()
+    tracer.finish()

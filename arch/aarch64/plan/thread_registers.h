@@ -17,8 +17,5 @@
 struct thread_state {
 	struct user_regs_struct registers; // NT_PRSTATUS
 	bool is_blocked;
-	// The system call that it was in just before it stopped, as /proc/TID/syscall gives it; or zeros.
-	struct {
-		uint64_t number, arguments[6], stack_pointer, address;
-	} call;
+	uint64_t first_call; // which restart_syscall() goes on with, if we saw it
 };

@@ -16,6 +16,8 @@
 #define SVC 0xd4000001
 #define SVC_SIZE 4
 #define CALL_NUMBER 8 // the register
+// Signal frames are smaller than this, unless SVE vectors are longer than any yet made.
+#define SIGNAL_FRAME_ROOM (2 * sizeof(struct signal_frame))
 #define LINK_REGISTER 30
 
 struct signal_frame {
@@ -23,29 +25,19 @@ struct signal_frame {
 	ucontext_t context;
 };
 
-void thread_observe(struct thread_state *state, uint32_t tid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%u/syscall", tid), *text = NULL;
-	uint64_t words[sizeof(state->call) / sizeof(uint64_t)];
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return;
-	char *next = text;
-	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-		words[i] = g_ascii_strtoull(next, &next, 0);
-	memcpy(&state->call, words, sizeof(words));
-}
-
 static bool may_wait(uint64_t call)
 {
 	static const uint16_t calls[] = {
-		SYS_read,        SYS_readv,           SYS_write,           SYS_writev,          SYS_futex,
-		SYS_nanosleep,   SYS_clock_nanosleep, SYS_restart_syscall, SYS_ppoll,           SYS_pselect6,
-		SYS_epoll_pwait, SYS_epoll_pwait2,    SYS_accept,          SYS_accept4,         SYS_connect,
-		SYS_recvfrom,    SYS_recvmsg,         SYS_recvmmsg,        SYS_sendto,          SYS_sendmsg,
-		SYS_wait4,       SYS_waitid,          SYS_rt_sigsuspend,   SYS_rt_sigtimedwait, SYS_msgrcv,
-		SYS_msgsnd,      SYS_mq_timedreceive, SYS_mq_timedsend,    SYS_flock,           SYS_fcntl,
-		SYS_ioctl,       SYS_openat,          SYS_io_pgetevents,   SYS_io_uring_enter,  SYS_splice,
-		SYS_sendfile,
+		SYS_read,          SYS_readv,          SYS_write,           SYS_writev,
+		SYS_futex,         SYS_nanosleep,      SYS_clock_nanosleep, SYS_restart_syscall,
+		SYS_ppoll,         SYS_pselect6,       SYS_epoll_pwait,     SYS_epoll_pwait2,
+		SYS_accept,        SYS_accept4,        SYS_connect,         SYS_recvfrom,
+		SYS_recvmsg,       SYS_recvmmsg,       SYS_sendto,          SYS_sendmsg,
+		SYS_wait4,         SYS_waitid,         SYS_rt_sigsuspend,   SYS_rt_sigtimedwait,
+		SYS_msgrcv,        SYS_semop,          SYS_semtimedop,      SYS_io_getevents,
+		SYS_sendmmsg,      SYS_msgsnd,         SYS_mq_timedreceive, SYS_mq_timedsend,
+		SYS_flock,         SYS_fcntl,          SYS_ioctl,           SYS_openat,
+		SYS_io_pgetevents, SYS_io_uring_enter, SYS_splice,          SYS_sendfile,
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 		if (calls[i] == call)
@@ -53,30 +45,55 @@ static bool may_wait(uint64_t call)
 	return false;
 }
 
-// The result has taken the place of the first argument, so that has to come from what was observed before.
-// The thread may have made another such call since, so this is for those that no loop makes on one thing
-// after another.
-static bool can_repeat_failed_call(const struct thread_state *state)
+static void set_system_call(uint32_t tid, int number)
 {
-	const struct user_regs_struct *now = &state->registers;
-	uint64_t call = now->regs[CALL_NUMBER];
-	return (call == SYS_epoll_pwait || call == SYS_epoll_pwait2 || call == SYS_rt_sigtimedwait) &&
-	       (int64_t)now->regs[0] == -EINTR && call == state->call.number &&
-	       now->pc == state->call.address && now->sp == state->call.stack_pointer &&
-	       !memcmp(now->regs + 1, state->call.arguments + 1,
-		       sizeof(state->call.arguments) - sizeof(uint64_t));
+	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){ &number, sizeof(number) });
 }
 
-void thread_hide_interruption(struct thread_state *state, int memory)
+void thread_skip_system_call(uint32_t tid)
 {
-	if (can_repeat_failed_call(state)) {
-		state->registers.regs[0] = state->call.arguments[0];
-		state->registers.pc -= SVC_SIZE;
-	}
+	set_system_call(tid, -1);
+}
+
+// The result has taken its place in x0. The kernel keeps a copy, and shows it while it takes the thread to
+// be in a system call.
+static bool read_first_argument(uint32_t tid, uint64_t call, unsigned long long *ret)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/syscall", tid), *text = NULL;
+	set_system_call(tid, (int)call);
+	const char *argument = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
+	thread_skip_system_call(tid);
+	if (argument)
+		*ret = g_ascii_strtoull(argument, NULL, 0);
+	return argument;
+}
+
+// Then EINTR may be the handler's doing. If it was an earlier one's, the program has coped with it before.
+static bool has_had_signal_here(const struct user_regs_struct *registers, int memory)
+{
+	uint8_t stack[SIGNAL_FRAME_ROOM];
+	const uint64_t place[] = { registers->sp, registers->pc };
+	return pread(memory, stack, sizeof(stack), (off_t)(registers->sp - sizeof(stack))) == sizeof(stack) &&
+	       memmem(stack, sizeof(stack), place, sizeof(place));
+}
+
+static bool is_svc(int memory, uint64_t address)
+{
 	uint32_t word;
-	state->is_blocked = may_wait(state->registers.regs[CALL_NUMBER]) &&
-			    pread(memory, &word, sizeof(word), (off_t)state->registers.pc) == sizeof(word) &&
-			    word == SVC;
+	return pread(memory, &word, sizeof(word), (off_t)address) == sizeof(word) && word == SVC;
+}
+
+void thread_hide_interruption(struct thread_state *state, uint32_t tid, int memory)
+{
+	struct user_regs_struct *registers = &state->registers;
+	uint64_t call = registers->regs[CALL_NUMBER];
+	if (may_wait(call) && (int64_t)registers->regs[0] == -EINTR &&
+	    is_svc(memory, registers->pc - SVC_SIZE) && !has_had_signal_here(registers, memory) &&
+	    read_first_argument(tid, call, &registers->regs[0]))
+		registers->pc -= SVC_SIZE;
+	state->is_blocked = may_wait(call) && is_svc(memory, registers->pc);
+	if (call != SYS_restart_syscall || !state->first_call)
+		state->first_call = call;
 }
 
 bool thread_is_blocked(const struct thread_state *state)
@@ -105,16 +122,9 @@ void thread_move(struct thread_state *state, uint64_t next_address)
 struct thread_state thread_self_contained(const struct thread_state *state)
 {
 	struct thread_state plain = *state;
-	if (state->is_blocked && state->registers.regs[CALL_NUMBER] == SYS_restart_syscall &&
-	    state->call.address == state->registers.pc + SVC_SIZE)
-		plain.registers.regs[CALL_NUMBER] = state->call.number;
+	if (state->is_blocked && state->registers.regs[CALL_NUMBER] == SYS_restart_syscall)
+		plain.registers.regs[CALL_NUMBER] = state->first_call;
 	return plain;
-}
-
-void thread_skip_system_call(uint32_t tid)
-{
-	int none = -1;
-	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){ &none, sizeof(none) });
 }
 
 // The records that follow the general registers. SVE vectors too long for the space lose their upper parts.

@@ -21,7 +21,8 @@ static uint64_t caches;
 void cpu_start(void)
 {
 	// An empty range passes wherever it is, if it is aligned to a page.
-	while (page_bytes < LARGEST_PAGE && raw_system_call(SYS_madvise, (long)page_bytes, 0, MADV_NORMAL, 0, 0, 0) == -EINVAL)
+	while (page_bytes < LARGEST_PAGE &&
+	       raw_system_call(SYS_madvise, (long)page_bytes, 0, MADV_NORMAL, 0, 0, 0) == -EINVAL)
 		page_bytes *= 4;
 	has_sve = raw_system_call(SYS_prctl, PR_SVE_GET_VL, 0, 0, 0, 0, 0) > 0;
 	__asm__("mrs %0, ctr_el0" : "=r"(caches));

@@ -7,8 +7,6 @@
 
 #include "plan/thread_registers.h"
 
-// Comes before the thread is stopped.
-void thread_observe(struct thread_state *state, uint32_t tid);
 // Whether it was waiting in a system call, which it will make again.
 bool thread_is_blocked(const struct thread_state *state);
 // The instruction that it will run next.
@@ -16,7 +14,7 @@ uint64_t thread_next_address(const struct thread_state *state);
 void thread_move(struct thread_state *state, uint64_t next_address);
 // A few system calls fail with EINTR for a mere stop. This has them made again instead.
 // Comes first after a stop; `memory` is /proc/PID/mem.
-void thread_hide_interruption(struct thread_state *state, int memory);
+void thread_hide_interruption(struct thread_state *state, uint32_t tid, int memory);
 // Whether the kernel has yet to put into the registers that the call goes on with less time left.
 bool thread_may_lose_timeout(const struct thread_state *state);
 // At the stop before a system call, after the registers are set to a self-contained state.

@@ -51,9 +51,9 @@ void thread_move(struct thread_state *state, uint64_t next_address)
 }
 
 // A signal that has a handler still turns it into EINTR. close() has done its work either way.
-void thread_hide_interruption(struct thread_state *state, int memory)
+void thread_hide_interruption(struct thread_state *state, uint32_t tid, int memory)
 {
-	(void)memory;
+	(void)tid, (void)memory;
 	if (has_result(state, EINTR) && state->registers.orig_rax != SYS_close)
 		state->registers.rax = -ERESTARTNOHAND;
 }
@@ -68,12 +68,7 @@ struct thread_state thread_self_contained(const struct thread_state *state)
 	return plain;
 }
 
-// The registers say it all, so these three have nothing to do.
-void thread_observe(struct thread_state *state, uint32_t tid)
-{
-	(void)state, (void)tid;
-}
-
+// The registers say it all, so these two have nothing to do.
 bool thread_may_lose_timeout(const struct thread_state *state)
 {
 	(void)state;
