@@ -64,7 +64,9 @@ def tidy_flags(file: str) -> list[str]:
     flags = os.environ["GUEST_FLAGS" if layer_of(file) in ("libmcount", "arch/runtime") else "FRONT_FLAGS"]
     parts = Path(file).parts
     if parts[0] == "arch" and parts[1] != "common":
-        flags = re.sub(r"-Iarch/\w+", f"-Iarch/{parts[1]} --target={parts[1]}-linux-gnu", flags, count=1)
+        triple = f"{parts[1]}-linux-gnu"
+        for_cpu = f"-Iarch/{parts[1]} --target={triple} -isystem /usr/{triple}/include"
+        flags = re.sub(r"-Iarch/\w+", for_cpu, flags, count=1)
     if parts[0] in ("bench", "examples") or parts[:2] == ("tests", "e2e"):
         flags += " -Wno-missing-prototypes"  # programs to trace
     return ["-Iinclude", *shlex.split(flags), *ANALYZER_BUDGET]

@@ -243,7 +243,7 @@ def test_notes_on_the_cost_of_tracing_and_the_clock(uftrace, build, recorded, tm
     with_info(recording, tmp_path / "dear", hook_cost_inside_ps=10**8, resolution_ns=50000)
     with_info(recording, tmp_path / "cheap", hook_cost_inside_ps=1000, hook_cost_outside_ps=0)
     notes = uftrace("report", "-d", "dear", "-F", "mid").stderr
-    assert "--compensate" in notes and "steps of 50.000 us" in notes
+    assert "--compensate" in notes and "resolution of 50.000 us" in notes
     assert "cost of tracing" not in uftrace("graph", "-d", "dear", "--compensate").stderr
     assert uftrace("report", "-d", "cheap").stderr == ""
 

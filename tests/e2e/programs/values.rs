@@ -1,5 +1,10 @@
 #![allow(dead_code)]
-use std::hint::black_box;
+
+// std::hint has this only from Rust 1.66.
+#[inline(always)]
+fn black_box<T>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&*std::mem::ManuallyDrop::new(value)) }
+}
 
 struct Pair {
     x: i32,
