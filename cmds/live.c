@@ -4,7 +4,11 @@
 
 static struct error *show(struct options *options)
 {
-	struct error *err = options->record.shows_report ? command_report(options) : NULL;
+	if (!options->record.shows_report)
+		return command_replay(options);
+	options->common.banner = "#\n# uftrace report\n#\n";
+	struct error *err = command_report(options);
+	options->common.banner = "\n#\n# uftrace replay\n#\n";
 	return err ? err : command_replay(options);
 }
 

@@ -321,5 +321,8 @@ struct error *options_open_output(const struct options *options, struct output *
 		.markup = choose_markup(common),
 		.pager = !common->no_pager,
 	};
-	return output_open(&config, ret);
+	struct error *err = output_open(&config, ret);
+	if (!err && common->banner)
+		output_text(*ret, common->banner);
+	return err;
 }

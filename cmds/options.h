@@ -29,6 +29,7 @@ struct common_options {
 	const char *logfile;
 	const char *debug_domains;
 	const char *fields;        // -f, as typed; NULL for the defaults
+	const char *banner;        // text that the next output starts with, or NULL
 	const char *output;        // -o
 	enum output_format format; // of replay, report and graph; dump has a --format of its own
 	enum color_setting color;

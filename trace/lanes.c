@@ -83,7 +83,9 @@ void lanes_admit(struct walker *walker)
 		if (walker->lanes->pdata[id] || !filter_plan_wants_task(walker->plan, task))
 			continue;
 		struct lane *lane = walker->lanes->pdata[id] = g_new(struct lane, 1);
-		*lane = (struct lane){ .task = task, .next_time = first_event_time(walker, task), .step = &end_step };
+		*lane = (struct lane){ .task = task,
+				       .next_time = first_event_time(walker, task),
+				       .step = &end_step };
 		push_waiting(walker, lane);
 	}
 	while (walker->starved->len) {

@@ -40,7 +40,9 @@ struct notice {
 };
 
 // From an EVENT_NOTICE of a walk.
-#define NOTICE_OF(event, task) ((struct notice){ (event)->details->notice, (event)->details->size, (event)->details->data, (event)->time, (task)->session })
+#define NOTICE_OF(event, task)                                                                      \
+	((struct notice){ (event)->details->notice, (event)->details->size, (event)->details->data, \
+			  (event)->time, (task)->session })
 
 const char *notice_name(struct trace *trace, uint32_t id);
 // NULL unless the recording describes it.

@@ -30,3 +30,12 @@ def bench_large(bench: Bench) -> None:
                   target="under 100 MB")
     bench.row(f"`replay -r` of 1 ms, {calls}", "ms", bench.time(bench.ours, "replay", "-d", "ours.data", "-r", "3s~3.001s") * 1e3,
               target="under 100 ms")
+
+
+def bench_values(bench: Bench) -> None:
+    for tracer in (bench.ours, bench.peer):
+        shutil.rmtree(bench.scratch / bench.data_of(tracer), ignore_errors=True)
+        bench.once(tracer, "record", "-a", "-d", bench.data_of(tracer), bench.sqlite("-pg"), 10000)
+    for command in ("replay", "report"):
+        ours, peer = (bench.time(tracer, command, "-d", bench.data_of(tracer)) for tracer in (bench.ours, bench.peer))
+        bench.row(f"`{command}`, recorded with `-a`", "ms", ours * 1e3, peer * 1e3)

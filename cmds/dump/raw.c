@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cmds/dump/heading.h"
+#include "cmds/export/fragments.h"
 #include "trace/filter/plan.h"
 #include "trace/legacy/records.h"
 #include "trace/native/system.h"
@@ -19,7 +20,7 @@ struct dumper {
 	struct trace *trace;
 	struct output *out;
 	const struct trace_task *task;
-	GPtrArray *names; // escaped, by function
+	struct fragments *names;
 	GString *scratch;
 	struct filter_plan *plan;
 };
@@ -42,12 +43,7 @@ static void print_line(struct dumper *dumper, const struct record *record, const
 
 static const char *escaped_name(struct dumper *dumper, uint32_t function)
 {
-	if (function >= dumper->names->len)
-		g_ptr_array_set_size(dumper->names, trace_function_count(dumper->trace));
-	if (!dumper->names->pdata[function])
-		dumper->names->pdata[function] =
-			escape_text(ESCAPE_TERMINAL, trace_function_name(dumper->trace, function));
-	return dumper->names->pdata[function];
+	return fragment_name(dumper->names, dumper->trace, function, ESCAPE_TERMINAL)->text;
 }
 
 static void print_record(struct dumper *dumper, const struct record *record)
@@ -197,15 +193,16 @@ static struct error *dump_walk(struct dumper *dumper)
 	scoped(walk) walk = NULL;
 	struct error *err = walk_create(dumper->trace, &filter,
 					WALK_ANY_TASK_ORDER | WALK_OWN_RECORDS | WALK_PROGRESS, &walk);
-	for (struct event event; !err && !output_failed(dumper->out) && walk_next(walk, &event);) {
-		if (walk_task(walk) != dumper->task)
-			begin_task(dumper, walk_task(walk));
+	if (err)
+		return err;
+	for (struct event event; !output_failed(dumper->out) && walk_next(walk, &event);) {
+		begin_task(dumper, walk_task(walk));
 		if (event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE)
 			dump_call(dumper, &event, walk_depth(walk, &event));
 		else
 			dump_point(dumper, &event);
 	}
-	return err;
+	return NULL;
 }
 
 struct perf_dump {
@@ -253,9 +250,9 @@ struct error *dump_raw(const struct options *options, struct trace *trace, struc
 	struct error *err = filter_plan_create(trace, &options->filter, &plan);
 	if (err)
 		return err;
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	__attribute__((cleanup(fragments_clear))) struct fragments names = { 0 };
 	g_autoptr(GString) scratch = g_string_new(NULL);
-	struct dumper dumper = { options, trace, out, .names = names, .scratch = scratch, .plan = plan };
+	struct dumper dumper = { options, trace, out, .names = &names, .scratch = scratch, .plan = plan };
 
 	dump_print_heading(out, trace, options->common.verbosity);
 	if (trace->legacy && filter_plan_keeps_every_call(plan) && !options->filter.no_event) {

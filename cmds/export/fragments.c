@@ -27,3 +27,13 @@ void fragments_clear(struct fragments *fragments)
 	g_free(fragments->by_id);
 	*fragments = (struct fragments){ 0 };
 }
+
+const struct fragment *fragment_name(struct fragments *names, struct trace *trace, uint32_t function,
+				     enum escape escape)
+{
+	const struct fragment *known = fragment_find(names, function);
+	if (known)
+		return known;
+	g_autofree char *name = escape_text(escape, trace_function_name(trace, function));
+	return fragment_set(names, function, "%s", name);
+}

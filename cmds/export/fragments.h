@@ -1,6 +1,7 @@
 // Text that is worked out once for an id (a function's or a task's) and then copied for every event.
 #pragma once
 
+#include "trace/trace.h"
 #include "utils/output.h"
 
 struct fragment {
@@ -23,6 +24,10 @@ static inline const struct fragment *fragment_find(const struct fragments *fragm
 const struct fragment *fragment_set(struct fragments *fragments, uint32_t id, const char *format, ...)
 	PRINTF_LIKE(3);
 void fragments_clear(struct fragments *fragments);
+
+// For a set that holds nothing but escaped names.
+const struct fragment *fragment_name(struct fragments *names, struct trace *trace, uint32_t function,
+				     enum escape escape);
 
 #define FRAGMENT_SHORT 32
 

@@ -43,7 +43,8 @@ void info_print_threads(struct output *out, const struct trace *trace)
 			      thread->begins_session ? 'S' : ' ', thread->tid);
 		output_name(out, thread->name);
 		output_spaces(out, NAME_WIDTH - strnlen(thread->name, NAME_WIDTH));
-		output_printf(out, "  %5" PRIu64 ".%03" PRIu64 " MB\n", thread->data_size >> 20, (thread->data_size & 0xfffff) * 1000 >> 20);
+		output_printf(out, "  %5" PRIu64 ".%03" PRIu64 " MB\n", thread->data_size >> 20,
+			      (thread->data_size & 0xfffff) * 1000 >> 20);
 	}
 }
 

@@ -1,17 +1,18 @@
 #include "cmds/replay/flat.h"
 
+#include "cmds/export/fragments.h"
 #include "trace/notice.h"
 
 struct flat_printer {
 	struct trace *trace;
 	struct output *out;
 	uint64_t lines;
-	GPtrArray *names; // escaped, by function
+	struct fragments names;
 };
 
 static char *begin_line(struct flat_printer *printer, const char mark[3], uint32_t tid, size_t size)
 {
-	char *to = put_literal(output_reserve(printer->out, 2 * PUT_MAX + size), "[");
+	char *to = put_literal(output_reserve(printer->out, 3 * PUT_MAX + size), "[");
 	to = put_literal(put_uint(to, printer->lines++), "] ");
 	return put_uint(put_literal(put_bytes(to, mark, 3), " "), tid);
 }
@@ -24,21 +25,12 @@ static void print_point(struct flat_printer *printer, uint32_t tid, const char *
 	output_commit(printer->out, put_literal(put_uint(to, time), ")\n"));
 }
 
-static void print_notice(struct flat_printer *printer, const struct trace_task *task, const struct event *event)
+static void print_notice(struct flat_printer *printer, const struct trace_task *task,
+			 const struct event *event)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	notice_describe(printer->trace, &NOTICE_OF(event, task), text);
 	print_point(printer, task->tid, text->str, event->time);
-}
-
-static const char *escaped_name(struct flat_printer *printer, uint32_t function)
-{
-	if (function >= printer->names->len)
-		g_ptr_array_set_size(printer->names, trace_function_count(printer->trace));
-	if (!printer->names->pdata[function])
-		printer->names->pdata[function] = escape_text(markup_escape(printer->out->markup),
-							      trace_function_name(printer->trace, function));
-	return printer->names->pdata[function];
 }
 
 static void print_call(struct flat_printer *printer, uint32_t tid, const struct event *event, int depth)
@@ -50,10 +42,10 @@ static void print_call(struct flat_printer *printer, uint32_t tid, const struct 
 		print_point(printer, tid, off_cpu_edge_name(event->function, is_exit), event->time);
 		return;
 	}
-	const char *name = escaped_name(printer, event->function);
-	size_t size = strlen(name);
-	char *to = put_literal(begin_line(printer, is_exit ? "<==" : "==>", tid, size), "/");
-	to = put_bytes(put_literal(put_uint(to, depth), ": ip ("), name, size);
+	const struct fragment *name = fragment_name(&printer->names, printer->trace, event->function,
+						    markup_escape(printer->out->markup));
+	char *to = put_literal(begin_line(printer, is_exit ? "<==" : "==>", tid, name->size), "/");
+	to = put_fragment(put_literal(put_uint(to, depth), ": ip ("), name);
 	to = put_uint(put_literal(to, "), time ("), event->time);
 	if (is_exit)
 		to = put_uint(put_literal(to, ":"), event->duration);
@@ -68,8 +60,7 @@ static void print_lost(struct flat_printer *printer, uint32_t tid, uint64_t coun
 
 void flat_print_walk(struct trace *trace, struct walk *walk, struct output *out)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	struct flat_printer printer = { .trace = trace, .out = out, .names = names };
+	struct flat_printer printer = { .trace = trace, .out = out };
 	output_char(out, '\n');
 	for (struct event event; !output_failed(out) && walk_next(walk, &event);) {
 		if (event.kind == EVENT_ENTER || event.kind == EVENT_LEAVE)
@@ -81,4 +72,5 @@ void flat_print_walk(struct trace *trace, struct walk *walk, struct output *out)
 		else if (event.kind == EVENT_IDLE)
 			output_flush(out);
 	}
+	fragments_clear(&printer.names);
 }

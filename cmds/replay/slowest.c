@@ -64,7 +64,9 @@ static struct error *call_reader_create(const struct slowest *slowest, const str
 		reader->filter.tids = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(reader->filter.tids, g_strdup_printf("%u", call->task->tid));
 	}
-	return walk_create(slowest->trace, &reader->filter, WALK_QUIET, &reader->walk);
+	struct error *err = walk_create(slowest->trace, &reader->filter, WALK_QUIET, &reader->walk);
+	reader->has_ended = !reader->walk;
+	return err;
 }
 
 static bool is_start_of_call(const struct call_reader *reader, const struct event *event)
@@ -93,7 +95,7 @@ static struct error *break_down(const struct slowest *slowest, const struct foun
 {
 	scoped(call_reader) reader = NULL;
 	struct error *err = call_reader_create(slowest, call, 0, &reader);
-	for (struct event event; !err && call_reader_next(reader, &event);) {
+	for (struct event event; call_reader_next(reader, &event);) {
 		if (event.kind == EVENT_LEAVE)
 			breakdown_add(breakdown, &event);
 	}

@@ -170,11 +170,11 @@ void fiber(void) { for (int i = 0;; i++) job(i); }
 void turn(int n) { for (int i = 0; i < 40; i++) mid(n); swapcontext(&home, &away); }
 int main(void)
 {
-	getcontext(&away);
-	away.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
-	makecontext(&away, fiber, 0);
-	for (int i = 0; i < 2000; i++)
-		turn(i);
+    getcontext(&away);
+    away.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+    makecontext(&away, fiber, 0);
+    for (int i = 0; i < 2000; i++)
+        turn(i);
 }
 """
 

@@ -135,6 +135,14 @@ def test_default_text(uftrace, tmp_path):
     assert "}\033[90m /* main */\033[0m\n" in colored
 
 
+def test_live_with_a_report(uftrace, oracle, build):
+    def shape(tool):
+        text = tool("--report", "--no-event", "-F", "nap", build("sample.c")).stdout
+        return re.sub(r" *\d+\.\d+ +[mu]?s| *\[ *\d+\]|TID +", "", text)
+
+    assert shape(uftrace) == shape(oracle)
+
+
 def test_range_and_tid(uftrace, tmp_path):
     write_sample(tmp_path / "uftrace.data")
     assert uftrace("replay", "--tid", PID, "-r", "9us~11us").stdout.splitlines()[:5] == [
@@ -322,14 +330,14 @@ void first(void) {}
 void second(void) {}
 int main(void)
 {
-	first();
-	puts("ready");
-	fflush(stdout);
-	getchar();
-	if (fork())
-		wait(NULL);
-	else
-		second();
+    first();
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    if (fork())
+        wait(NULL);
+    else
+        second();
 }
 """
 

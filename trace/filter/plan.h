@@ -48,7 +48,8 @@ bool filter_plan_has_toggles(const struct filter_plan *plan);
 // The time before which a source may skip, because nothing earlier can change what is shown.
 uint64_t filter_plan_seek_time(const struct filter_plan *plan);
 
-void filter_plan_add_open_call(struct filter_plan *plan, const struct task *task, uint32_t depth, uint32_t function);
+void filter_plan_add_open_call(struct filter_plan *plan, const struct task *task, uint32_t depth,
+			       uint32_t function);
 
 // Takes `inner`, and gives it back as it is if the plan keeps every call.
 struct source *filter_source_create(struct source *inner, const struct task *task, struct filter_plan *plan);
