@@ -32,15 +32,21 @@ static struct error *load(struct trace *trace, const char *with_syms)
 
 	g_autofree char *path = store_file_path(trace, INFO_FILE);
 	g_autofree char *text = NULL;
-	size_t size;
+	size_t size = 0;
 	if (access(path, R_OK) != 0 && errno != ENOENT)
 		return error_create("%s", g_strerror(errno));
-	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &text, &size, NULL))
-		return error_create("not a recording: it has no '" INFO_FILE "' file");
-	if (g_str_has_prefix(text, INFO_MAGIC))
+	if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		g_file_get_contents(path, &text, &size, NULL);
+	if (text && g_str_has_prefix(text, INFO_MAGIC))
 		return native_open(trace, text + strlen(INFO_MAGIC));
-	if (strcmp(text, LEGACY_MAGIC) == 0)
+	if (text && strcmp(text, LEGACY_MAGIC) == 0)
 		return legacy_open(trace, text, size, with_syms);
+	if (native_has_blocks(trace)) {
+		log_note("%s is missing or damaged, so the facts about the recording are missing", path);
+		return native_open(trace, "\nfinished=true\n");
+	}
+	if (!text)
+		return error_create("not a recording: it has no '" INFO_FILE "' file");
 	return error_create("not a recording: its '" INFO_FILE "' file was not written by uftrace");
 }
 

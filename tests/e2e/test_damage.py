@@ -68,6 +68,21 @@ def test_a_cut_file_gives_its_whole_chunks(uftrace, build, recorded, tmp_path):
         assert "missing" in result.stderr
 
 
+def test_the_calls_outlive_the_info_file(uftrace, build, recorded, tmp_path):
+    data = shutil.copytree(recorded(build(LOOP), "--no-event"), tmp_path / "uftrace.data")
+    (data / "info").write_bytes(bytes(100))
+    result = uftrace("report", "-f", "call")
+    assert count_calls(result.stdout) == 903 and "info is missing or damaged" in result.stderr
+
+
+def test_uftraces_depths_wrap_at_1024(uftrace, build, recorded):
+    program = build("int f(int n) { return n ? f(n - 1) : 0; }\nint main(void) { return f(2999) + f(1499); }")
+    data = recorded(program, "--no-event --max-stack 4000", by_oracle=True)
+    result = uftrace("replay", "--flat", "-F", "f", "-d", data)
+    depths = [int(depth) for depth in re.findall(r"<== \d+/(\d+)", result.stdout)]
+    assert depths == [*range(2999, -1, -1), *range(1499, -1, -1)] and not result.stderr
+
+
 def test_uftraces_records_resume_after_damage(uftrace, build, recorded, tmp_path):
     data = shutil.copytree(recorded(build(LOOP), "--no-event", by_oracle=True), tmp_path / "uftrace.data")
     [path] = data.glob("[0-9]*.dat")

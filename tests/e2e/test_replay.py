@@ -289,12 +289,12 @@ def test_slowest_of_many_prunes_a_large_subtree(uftrace, tmp_path):
 
 
 def test_slowest_shows_the_values_of_callers(uftrace, build):
-    program = build("#include <unistd.h>\nint handle(int n) { return n == 7 ? usleep(100000) : n; }\n"
+    program = build("#include <unistd.h>\nint handle(int n) { return n == 7 ? usleep(600000) : n; }\n"
                     "void serve(const char *who, int n) { handle(n); }\n"
                     'int main(void) { for (int i = 0; i < 50000; i++) serve("ann", i); }', "-pg -g")
     uftrace("record", "--no-event", "-a", program)
     assert lines(uftrace, "--slowest", "handle")[2:7] == [
-        "main() {", '  serve("ann", 7) {', "    handle(7) {", "      usleep(100000) = 0;", "    } = 0; /* handle */"]
+        "main() {", '  serve("ann", 7) {', "    handle(7) {", "      usleep(0x927c0) = 0;", "    } = 0; /* handle */"]
 
 
 def test_a_snapshot_shows_the_calls_that_were_open(uftrace, build):

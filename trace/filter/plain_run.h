@@ -11,25 +11,22 @@
 
 #define RUN_MAX_DEPTH 256
 
-// The steps that end a run, apart from those with flags or any payload but values.
+// The steps that end a run, apart from those with flags or any payload but values, and the exits of
+// calls that began before it.
 struct run_limits {
 	const uint8_t *stoppers; // by function: its entry, if this has a bit of `mask`
 	unsigned mask;
 	uint32_t depth;         // an entry below this many levels; at most RUN_MAX_DEPTH
-	uint64_t duration;      // the exit of a call that took this long, or began before the run
+	uint64_t duration;      // any step of a call that has lasted this long
 	uint64_t least_counted; // for `outer_time`
-};
-
-struct run_entry {
-	uint64_t time;
-	const struct step *first; // its values, or else the entry itself
 };
 
 struct plain_run {
 	const struct step *end;
 	uint64_t outer_time; // in its outermost finished calls that took at least `least_counted`
 	uint32_t depth;
-	struct run_entry open[RUN_MAX_DEPTH + 2]; // from index 1: the entries whose exits come after it
+	// From index 1: the entries whose exits come after it, each from its values if it has any.
+	const struct step *open[RUN_MAX_DEPTH + 2];
 };
 
 static inline const struct step *skip_values(const struct step *step)
@@ -51,23 +48,22 @@ static inline __attribute__((always_inline)) void plain_run_find(const struct st
 								 bool wants_outer_time, struct plain_run *run)
 {
 	const struct run_limits at = *limits;
-	uint64_t outer_time = 0;
+	uint64_t outer_time = 0, outer_start = 0;
 	size_t depth = 0;
-	run->open[0].time = 0;
 	while (first < end) {
 		const struct step *step = first;
 		if (G_UNLIKELY(step_kind_and_flags(step) > STEP_ENTER) &&
 		    ((step = skip_values(step)) == end || step_kind_and_flags(step) > STEP_ENTER))
 			break;
-		uint64_t is_exit = (uint64_t)step_kind_and_flags(step) - 1; // all ones, or 0
-		uint64_t duration = (step->time - run->open[depth].time) & is_exit;
-		size_t next_depth = depth + (is_exit | 1);
+		size_t next_depth = depth + 2 * (size_t)step_kind_and_flags(step) - 1;
+		outer_start ^= (outer_start ^ step->time) & -(uint64_t)!depth;
+		uint64_t duration = step->time - outer_start; // so far, of the outermost open call
 		if (G_UNLIKELY(next_depth > at.depth) || G_UNLIKELY(duration >= at.duration) ||
 		    G_UNLIKELY(at.stoppers[step->value] & at.mask))
 			break;
 		if (wants_outer_time)
 			outer_time += duration & -(uint64_t)(!next_depth & (duration >= at.least_counted));
-		run->open[depth + 1] = (struct run_entry){ step->time, first };
+		run->open[depth + 1] = first;
 		depth = next_depth;
 		first = step + 1;
 	}

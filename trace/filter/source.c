@@ -355,9 +355,9 @@ static const struct step *drop_run(struct filter_source *filter, const struct st
 		plain_run_find(step, end, limits, false, &run);
 	top->hidden += run.outer_time;
 	for (uint32_t i = 1; i <= run.depth; i++) {
-		if (step_is_attachment(run.open[i].first))
-			pass_other(filter, run.open[i].first);
-		enter(filter, skip_values(run.open[i].first));
+		if (step_is_attachment(run.open[i]))
+			pass_other(filter, run.open[i]);
+		enter(filter, skip_values(run.open[i]));
 	}
 	return run.end;
 }
@@ -379,8 +379,8 @@ static const struct step *pass_run(struct filter_source *filter, const struct st
 	top->covered += run.outer_time;
 	steps_append(&filter->queue, step, run.end - step);
 	for (uint32_t i = 1; i <= run.depth; i++) {
-		uint32_t function = skip_values(run.open[i].first)->value;
-		judge_entry(filter, &filter->plan->table[function], function, run.open[i].time);
+		uint32_t function = skip_values(run.open[i])->value;
+		judge_entry(filter, &filter->plan->table[function], function, run.open[i]->time);
 		filter->frames[++filter->depth].is_queued = true;
 	}
 	filter->kept_depth = filter->depth;

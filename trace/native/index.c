@@ -182,6 +182,15 @@ static void check_size(const struct trace *trace)
 			 native->path, (int64_t)status.st_size, written);
 }
 
+bool native_has_blocks(const struct trace *trace)
+{
+	g_autofree char *path = store_file_path(trace, BLOCKS_FILE);
+	scoped_fd fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct block_header header;
+	return fd >= 0 && read_at(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       block_header_is_valid(&header);
+}
+
 struct error *native_open(struct trace *trace, const char *text)
 {
 	unsigned long version = strtoul(text, NULL, 10);

@@ -22,6 +22,8 @@ struct native {
 	GHashTable *system_blocks; // by tid; or NULL
 };
 
+// Whether its BLOCKS_FILE starts as ours do.
+bool native_has_blocks(const struct trace *trace);
 // `text` is what follows INFO_MAGIC.
 struct error *native_open(struct trace *trace, const char *text);
 void native_destroy(struct native *native);
