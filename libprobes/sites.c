@@ -34,11 +34,12 @@ static int visit_note(const struct visitor *visitor, unsigned type, const void *
 		read_names(&site, gate + 1);
 	} else if (type == UFTRACE_NOTE_CALL) {
 		const struct uftrace_call_note *call = contents;
-		site = (struct site){ .marker = { .format = (const char *)TARGET_OF(call->format) + 1,
+		site = (struct site){ .marker = { .format = TARGET_OF(call->format),
 						  .file = TARGET_OF(call->file),
 						  .line = call->line },
 				      .handler = TARGET_OF(call->handler) };
 		read_names(&site, call + 1);
+		site.marker.format += strlen(site.marker.name);
 	}
 	return site.marker.name ? visitor->visit(&site, visitor->context) : 0;
 }

@@ -10,20 +10,23 @@
  * order. -DUFTRACE_NO_MARKERS compiles markers out, and still checks their formats. */
 #ifndef UFTRACE_MARKER_H
 #define UFTRACE_MARKER_H
+#pragma GCC system_header /* or -pedantic would refuse a marker without a format */
 
 #include "site.h"
 
+/* The name goes in front of the format, which may be missing. A literal from here would not do: GCC does not
+ * check a format that starts in a system header. */
 #if defined(UFTRACE_NO_MARKERS) || !UFTRACE_HAS_SITES
 
 int uftrace_check_format_(const char *format, ...) __attribute__((__format__(__printf__, 1, 2)));
 
-#define uftrace_mark(provider, name, ...) ((void)sizeof(uftrace_check_format_(" " __VA_ARGS__)))
+#define uftrace_mark(provider, name, ...) ((void)sizeof(uftrace_check_format_(#name __VA_ARGS__)))
 #define uftrace_mark_enabled(provider, name) 0
 
 #else
 
 #define uftrace_mark(provider, name, ...) \
-	UFTRACE_MARK_(".asciz \"" #provider "\", \"" #name "\"\n", " " __VA_ARGS__)
+	UFTRACE_MARK_(".asciz \"" #provider "\", \"" #name "\"\n", #name __VA_ARGS__)
 #define uftrace_mark_enabled(provider, name) UFTRACE_GATE_(".asciz \"" #provider "\", \"" #name "\"\n", "")
 
 #define UFTRACE_MARK_(names, ...)                                                          \

@@ -56,7 +56,7 @@ struct uftrace_gate_note {
 struct uftrace_call_note {
 	int site;
 	int handler; /* a pointer: NULL, or it points to the address of a function to go on to */
-	int format;  /* starts with a space that the program did not write */
+	int format;  /* with the marker's name in front */
 	int file;
 	unsigned line;
 	int sdt_base; /* only so that --gc-sections keeps it */

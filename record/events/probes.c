@@ -106,7 +106,9 @@ static bool place_event(struct placing *placing)
 		(int32_t)(constants.address - placing->module->facts->low - site->offset);
 	recipe.steps->constants_size = constants.size;
 	recipe.steps->event = event_registry_add(placing->policy->registry, &type);
-	return place(placing, (struct probe){ .kind = PROBE_RECORDS }, recipe.steps);
+	return place(placing,
+		     (struct probe){ .kind = PROBE_RECORDS, .is_just_called = site->kind == SITE_MARKER },
+		     recipe.steps);
 }
 
 static void place_gate(struct placing *placing)

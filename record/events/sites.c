@@ -110,10 +110,12 @@ static bool read_marker(const struct note *note, struct event_site *site)
 	const char *format = event_string_at(note->file, ADDRESS_OF(note, call, format));
 	*site = (struct event_site){ .kind = SITE_MARKER,
 				     .offset = offset_in(note->file, ADDRESS_OF(note, call, site), PF_X),
-				     .text = format && *format ? format + 1 : NULL,
 				     .file = event_string_at(note->file, ADDRESS_OF(note, call, file)),
 				     .line = call.line };
-	return site->text && site->file && take_names(&rest, site);
+	if (!format || !site->file || !take_names(&rest, site) || !g_str_has_prefix(format, site->name))
+		return false;
+	site->text = format + strlen(site->name);
+	return true;
 }
 
 static bool read_branch(const struct note *note, struct event_site *site)

@@ -1,11 +1,12 @@
 """Static markers, from the header to the exports."""
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import UFTRACE
+from conftest import ROOT, UFTRACE
 from events import HEADERS, LOADER, SOURCES, events, read_ctf
 
 SHOP = ["shop:open", "shop:sale (item=2, price=-7)", "shop:sale (item=3, price=1)", 'shop:sale (price="free")',
@@ -15,7 +16,8 @@ TYPES = ["type:small (a=-3, b=200, c=-300, d=60000, e='q')",
          "type:real (a=0.1, b=-2.5, c=0.1, d=1e+300, arg5=4, arg6=5, arg7=6, arg8=7, arg9=8, arg10=9)",
          r'type:text (a="\"hi\"\n", b="<0x8>", c="ab", d="x", w=5)',
          "type:network (port=8080, address=0x7f000001)"]
-LIBPROBES = Path(UFTRACE).parent / "libprobes"
+# The emulated machine runs a copy of uftrace; $SHARED lies beside the original, which the compilers can see.
+LIBPROBES = Path(os.environ.get("SHARED", UFTRACE)).parent / "libprobes"
 
 
 @pytest.fixture
@@ -47,7 +49,9 @@ def test_compiled_out_markers_still_check_formats(run, build, tmp_path):
     assert run(program).stdout == "1\n" and "uftrace" not in run("readelf", "-n", program).stdout
     (tmp_path / "bad.c").write_text('#include <uftrace/marker.h>\nvoid f(long n) { uftrace_mark(a, b, "%s", n); }\n')
     for flag in "-DUFTRACE_NO_MARKERS", "-O2":
-        assert "format" in run("gcc", "-c", flag, *HEADERS.split(), "bad.c", status=1).stderr
+        for compiler in "gcc", "clang":
+            assert "format" in run(compiler, "-c", flag, "-isystem", ROOT / "include", "-Wall", "-Werror", "bad.c",
+                                   status=1).stderr
 
 
 @pytest.mark.parametrize("compiler, linker", [("g++", "bfd"), ("g++", "mold"), ("clang++", "lld")])
@@ -147,6 +151,37 @@ def test_none_is_lost_among_threads_and_signals(uftrace, run, build):
         assert [event for event in found if name in event] == [f't:work (i={i}, name="{name}")' for i in range(60000)]
     uftrace("dump", "--format=ctf", "-o", "ctf")
     assert run("babeltrace2", "ctf").stdout.count(" t:work: ") == 120000
+
+
+SAMPLER = """
+#include <execinfo.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/time.h>
+#include <uftrace/marker.h>
+static void *outermost;
+static volatile int samples, whole;
+static void sample(int number)
+{
+    void *frames[32];
+    whole += frames[backtrace(frames, 32) - 1] == outermost;
+    samples += number == SIGPROF;
+}
+int main(void)
+{
+    void *frames[32];
+    outermost = frames[backtrace(frames, 32) - 1];
+    signal(SIGPROF, sample);
+    setitimer(ITIMER_PROF, &(struct itimerval){ { 0, 1000 }, { 0, 1000 } }, 0);
+    while (samples < 20)
+        uftrace_mark(t, spin);
+    printf("%d", whole);
+}
+"""
+
+
+def test_a_profiler_unwinds_through_the_recording_of_a_marker(uftrace, build):
+    assert int(uftrace("record", "--force", "-E", "t:spin", build(SAMPLER, f"-O2 -pedantic {HEADERS}")).stdout) >= 10
 
 
 SERVER = """

@@ -34,6 +34,8 @@ void emit_probe(struct emitter *emitter, const struct probe *probe)
 {
 	switch (probe->kind) {
 	case PROBE_RECORDS:
+		if (probe->is_just_called)
+			note_place(emitter, 0, false);
 		emit_recipe_call(emitter, probe);
 		break;
 	case PROBE_COUNTS:

@@ -15,6 +15,7 @@ enum probe_kind {
 struct probe {
 	uint32_t offset;
 	enum probe_kind kind;
+	bool is_just_called; // as a marker's function is, which has no unwind information of its own
 	uint32_t target;
 	uint32_t flag;
 	uint32_t recipe; // its position in layout.recipes
