@@ -68,7 +68,7 @@ def tidy_flags(file: str) -> list[str]:
         for_cpu = f"-Iarch/{parts[1]} --target={triple} -isystem /usr/{triple}/include"
         flags = re.sub(r"-Iarch/\w+", for_cpu, flags, count=1)
     if parts[0] in ("bench", "examples") or parts[:2] == ("tests", "e2e"):
-        flags += " -Wno-missing-prototypes"  # programs to trace
+        flags += " -w"  # programs to trace, each built with a compiler and flags of its own
     return ["-Iinclude", *shlex.split(flags), *ANALYZER_BUDGET]
 
 

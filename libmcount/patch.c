@@ -68,6 +68,7 @@ static void apply_fixups(uint8_t *stubs, const struct plan *plan, struct plan_ar
 void *patch_place_stubs(const struct plan *plan, uintptr_t base)
 {
 	size_t size = page_round_up(plan->stubs.count);
+	// NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): read on some processors only
 	const struct plan_range *text = plan_items(plan, plan->text);
 	uint8_t *stubs = STUB_REACH_LIMITS_DATA ? map_near(base, base + plan->high - plan->low, size)
 						: map_near(base + text[0].start,

@@ -155,12 +155,12 @@ static void empty_rings(struct drain *drain, bool only_if_full)
 		if (!source->ring)
 			continue;
 		source->head = state_head(__atomic_load_n(&source->ring->state, __ATOMIC_ACQUIRE));
-		if (drain->settings->throttle && (drain->takes_counts || source->has_ended))
-			g_ptr_array_add(drain->due, source);
-		else if (source->head == source->tail)
+		bool has_counts = drain->settings->throttle && (drain->takes_counts || source->has_ended);
+		if (!has_counts && source->head == source->tail)
 			source->drained_at = drain->now;
-		else if (!only_if_full || source->head - source->tail >= source->size / FULL_SHARE ||
-			 source->has_ended || source->ring->is_waiting)
+		else if (has_counts || !only_if_full ||
+			 source->head - source->tail >= source->size / FULL_SHARE || source->has_ended ||
+			 source->ring->is_waiting)
 			g_ptr_array_add(drain->due, source);
 	}
 	drain->now = clock_read(&drain->segment->settings);

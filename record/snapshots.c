@@ -27,7 +27,8 @@ struct error *snapshots_take(struct snapshots *snapshots, const char *reason, ch
 {
 	struct info info = *snapshots->info;
 	char finished[] = "true";
-	g_autofree char *why = info.values[INFO_SNAPSHOT] = g_strdup(reason);
+	g_autofree char *why = g_strdup(reason);
+	info.values[INFO_SNAPSHOT] = why;
 	info.values[INFO_FINISHED] = finished;
 	g_autofree char *path = next_path(snapshots);
 	scoped(writer) writer = NULL;

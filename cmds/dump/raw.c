@@ -152,6 +152,7 @@ static void dump_call(struct dumper *dumper, const struct event *event, uint32_t
 		return;
 	struct record record = {
 		.time = event->time,
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only EVENT_IDLE has no task
 		.address = trace_function_address(dumper->trace, dumper->task->session, event->function),
 		.type = is_exit ? RECORD_EXIT : RECORD_ENTRY,
 		.depth = depth,

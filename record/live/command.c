@@ -137,7 +137,7 @@ struct error *live_command_send(uint32_t pid, const struct live_command *command
 	g_autoptr(GVariant) value = encode(command);
 	scoped(session) session = NULL;
 	struct error *err = open_session(pid, &session);
-	if (err)
+	if (!session)
 		return err;
 	if (g_variant_get_size(value) > sizeof(session->requests[0].text))
 		return error_create("the options are longer than %zu bytes; send them in several commands",

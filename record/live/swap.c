@@ -95,9 +95,11 @@ void swap_destroy(struct swap *swap)
 	g_free(swap);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
 #define FOR_EACH(type, item, array)                                                                          \
 	for (type * (item) = (type *)(array)->data; (item) && (item) < (type *)(array)->data + (array)->len; \
 	     (item)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The place in the unpatched code that is as good as `address`.
 static uint64_t leave_plan(const struct module_swap *module, uint64_t address)
@@ -221,7 +223,8 @@ static bool swap_module(struct swap *swap, struct module_swap *module)
 		return false;
 	g_autofree uint8_t *before = text.before = g_malloc0(text.end - text.start);
 	read_text(tracee, &text, base);
-	g_autofree uint8_t *after = text.after = g_memdup2(before, text.end - text.start);
+	g_autofree uint8_t *after = g_memdup2(before, text.end - text.start);
+	text.after = after;
 	change(&text, &module->applied, base, true);
 	// A recorder may have died between writing these and saying so.
 	change(&text, &module->wanted, base, true);

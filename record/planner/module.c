@@ -123,7 +123,7 @@ void module_list_functions(struct module *module)
 	size_t count;
 	const struct symbol *symbols = symbol_table_symbols(module->symbols, &count);
 	g_autoptr(GArray) calls = list_library_calls(module);
-	module->functions = g_new(struct module_function, count + calls->len + 1);
+	module->functions = g_new0(struct module_function, count + calls->len + 1);
 
 	guint next_call = 0;
 	for (size_t i = 0; i <= count; i++) {

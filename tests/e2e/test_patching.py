@@ -53,7 +53,8 @@ def test_sleds(uftrace, build, compiler, flags):
 
 def test_what_is_said(uftrace, build):
     program = build("sample.c", "")
-    assert uftrace("record", program).stderr == "uftrace: found no instrumentation, so patched 5 of 5 functions in sample\n"
+    assert uftrace("record", program).stderr == (
+        "uftrace: found no instrumentation, so patched 5 of 5 functions in sample\n")
     assert re.search("-P laef matches no function.*leaf", uftrace("record", "-P", "laef", program).stderr)
     assert re.search("matches no file.*libc", uftrace("record", "-P", ".@libx", program).stderr)
 
@@ -70,7 +71,8 @@ def test_stripped_program(uftrace, build):
 
 
 def test_loaded_library_and_child(uftrace, build):
-    library = build("int inner(void) { return 0; }\nint plugin(void) { return inner(); }", "-shared -fPIC", name="libp.so")
+    library = build("int inner(void) { return 0; }\nint plugin(void) { return inner(); }",
+                    "-shared -fPIC", name="libp.so")
     program = build(f"""#include <dlfcn.h>
         int main(void) {{ return ((int (*)(void))dlsym(dlopen("{library}", RTLD_NOW), "plugin"))(); }}""", "")
     uftrace("record", "--no-libcall", "-P", "main", "-P", ".@libp", "env", program)
@@ -100,7 +102,8 @@ def test_counts_agree_with_callgrind(uftrace, run, build, tmp_path, compiler):
     uftrace("record", "--no-libcall", program, "300")
     ours = call_counts(uftrace, "--demangle=no")
     assert len(ours) > 10 and ours == {name: count for name, count in theirs.items()
-                                       if name == "main" or (name.startswith(("_Z", "_GLOBAL")) and ".cold" not in name)}
+                                       if name == "main"
+                                       or (name.startswith(("_Z", "_GLOBAL")) and ".cold" not in name)}
 
 
 REAL_PROGRAMS = {

@@ -202,7 +202,7 @@ static bool learn_shape(const uint8_t *code, struct shape *shape)
 
 static void *grown(void *array, size_t count, size_t item_size)
 {
-	return count & (count - 1) ? array : g_realloc_n(array, count ? 2 * count : 1, item_size);
+	return array && count & (count - 1) ? array : g_realloc_n(array, count ? 2 * count : 1, item_size);
 }
 
 static uint32_t add_node(void)

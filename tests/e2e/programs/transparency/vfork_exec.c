@@ -11,7 +11,7 @@ DEFINE_LEAF
 TRACED static int launch(const char *path)
 {
 	int status = 0;
-	pid_t child = vfork();
+	pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): it is what is tested
 	if (child == 0) {
 		execl(path, path, "child", (char *)NULL);
 		_exit(99);
