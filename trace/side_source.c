@@ -11,6 +11,7 @@ struct side_source {
 	const struct reading *reading;
 	const struct filter_options *options;
 	bool keeps_task_events;
+	uint64_t earliest;            // a snapshot has lost the calls around older events
 	struct system_reader *reader; // our format: it refills the next two
 	const struct side_event *next, *end;
 
@@ -78,7 +79,7 @@ static bool wants_notice(const struct side_source *side, const struct side_event
 static void add_event(struct side_source *side, uint64_t until, struct steps *out)
 {
 	const struct side_event *event = side->next++;
-	if (side->is_held)
+	if (side->is_held || event->time < side->earliest)
 		return;
 	if (event->kind != SYSTEM_NOTICE)
 		add_call(side, event, out);
@@ -204,6 +205,9 @@ struct source *side_source_create(struct source *inner, const struct reading *re
 				      .reading = reading,
 				      .options = options,
 				      .keeps_task_events = keeps_task_events,
+				      .earliest = reading->trace->info.values[INFO_SNAPSHOT]
+							  ? task->first_time
+							  : 0,
 				      .reader = reader };
 	if (events) {
 		side->next = (const struct side_event *)events->data;

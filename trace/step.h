@@ -32,7 +32,7 @@ enum step_kind {
 	STEP_LOST,      // uint64_t
 	STEP_NOTICE,    // uint32_t id, then its fields
 	STEP_COUNT,     // op_count
-	STEP_HIDDEN,    // uint64_t: time in callees that a filter left out
+	STEP_HIDDEN,    // uint64_t: time that a filter left out or that was not seen
 };
 
 struct step {

@@ -210,12 +210,13 @@ static inline void hold_entry(struct held_entry *held, const struct trace_task *
 	held->has_details = false;
 }
 
-// A forked child's are its parent's, whose lines are already there.
+// A forked child's are its parent's, whose lines are already there unless a snapshot has lost them.
 static void print_inherited_entry(struct replay_printer *printer, const struct trace_task *task,
 				  struct event event, int depth)
 {
-	if (!trace_is_excerpt(printer->trace) || task->flags & TASK_FORKED ||
-	    !(event.flags & EVENT_UNCOUNTED))
+	bool has_parent_lines =
+		task->flags & TASK_FORKED && !trace_info(printer->trace)->values[INFO_SNAPSHOT];
+	if (!trace_is_excerpt(printer->trace) || has_parent_lines || !(event.flags & EVENT_UNCOUNTED))
 		return;
 	struct held_entry *held = &printer->held;
 	hold_entry(held, task, &event, depth);

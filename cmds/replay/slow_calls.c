@@ -117,12 +117,18 @@ static void add_call(struct search *search, const struct walk *walk, struct even
 		keep_slowest(search);
 }
 
+// In an excerpt, a call that began before it may be the very one that it was taken for.
+static bool is_timed(const struct search *search, unsigned flags)
+{
+	flags &= (EVENT_INHERITED | EVENT_UNCOUNTED);
+	return !flags || (flags == (EVENT_INHERITED | EVENT_UNCOUNTED) && trace_is_excerpt(search->trace));
+}
+
 static void search_walk(struct search *search, struct walk *walk)
 {
 	for (struct event event; walk_next(walk, &event);) {
 		if (event.kind == EVENT_LEAVE) {
-			if (is_wanted(search, event.function) &&
-			    !(event.flags & (EVENT_INHERITED | EVENT_UNCOUNTED)))
+			if (is_wanted(search, event.function) && is_timed(search, event.flags))
 				add_call(search, walk, event);
 			caller_drop(caller_of(event.frame));
 		} else if (event.kind == EVENT_ENTER && event.details) {

@@ -69,10 +69,12 @@ static struct error *call_reader_create(const struct slowest *slowest, const str
 	return err;
 }
 
+// Its callers come first and at the same time, as calls that began before the range.
 static bool is_start_of_call(const struct call_reader *reader, const struct event *event)
 {
 	return !reader->has_begun && event->time == reader->call->start &&
-	       event->function == reader->call->function && !(event->flags & EVENT_INHERITED);
+	       event->function == reader->call->function &&
+	       (event->flags & (EVENT_INHERITED | EVENT_UNCOUNTED)) != EVENT_INHERITED;
 }
 
 static bool call_reader_next(struct call_reader *reader, struct event *event)

@@ -304,6 +304,17 @@ def test_a_snapshot_shows_the_calls_that_were_open(uftrace, build):
     result = uftrace("replay", "-f", "none", "-D", "2")
     assert result.stdout == "main() { /* already running */\n  loop(); /* already running */\n} /* main */\n"
     assert not result.stderr
+    assert re.search(r"  loop\(\).* already running", uftrace("replay", "--slowest", "loop").stdout)
+
+
+def test_what_a_snapshot_lost_is_no_self_time(uftrace, build):
+    program = build("#include <unistd.h>\nvoid tick(void) {}\n"
+                    "void loop(void) { usleep(900000); for (int i = 0; i < 3000000; i++) tick(); }\n"
+                    "int main(void) { loop(); }")
+    uftrace("record", "--ring", "64K", program)
+    for options in [[], ["-H", "tick"], ["-H", "loop"]]:
+        rows = [row.split(",") for row in uftrace("report", "--format=csv", *options).stdout.splitlines()[1:]]
+        assert rows[0][3] in ("main", "loop") and int(rows[0][0]) > 900e6 > sum(int(row[1]) for row in rows)
 
 
 def test_long_output_is_whole_and_write_errors_are_reported(uftrace, build, run, tmp_path):

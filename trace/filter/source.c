@@ -332,6 +332,8 @@ static void pass_other(struct filter_source *filter, const struct step *step)
 		passes &= !filter_is_closed(&filter->plan->settings, filter->frames[filter->depth].state);
 	else if (step->kind == STEP_COUNT)
 		passes &= shows_count(filter, step);
+	else if (step->kind == STEP_HIDDEN)
+		passes &= filter->frames[filter->depth].is_queued;
 	else if (passes)
 		filter->kept_depth = filter->depth;
 	if (passes && step->kind != STEP_SUSPEND && step->kind != STEP_RESUME)

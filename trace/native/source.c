@@ -58,6 +58,14 @@ static void cut_stack(struct native_source *native, int64_t keep, struct steps *
 	native->base.depth = CLAMP(native->base.depth, 0, keep);
 }
 
+// Nothing says what the top frame did meanwhile, so it is not its self time.
+static void add_unseen_time(uint64_t from, uint64_t to, struct steps *out)
+{
+	uint64_t unseen = to - from;
+	if (unseen)
+		steps_add_payload(out, from, STEP_HIDDEN, &unseen, sizeof(unseen));
+}
+
 // A frame keeps its true start, unless that would overlap what the task, or the one it was forked
 // from, has already been seen doing.
 static void inherit_frames(struct native_source *native, const uint8_t *records, size_t count,
@@ -65,15 +73,20 @@ static void inherit_frames(struct native_source *native, const uint8_t *records,
 {
 	const struct trace_task *task = &native->task->public;
 	uint64_t now = native->base.time;
-	uint64_t earliest = MIN(native->step_time, now);
+	uint64_t earliest = MIN(native->step_time, now), previous = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct frame_record frame;
 		memcpy(&frame, records + i * sizeof(frame), sizeof(frame));
 		bool is_before_fork = task->flags & TASK_FORKED && frame.start < task->time;
 		earliest = !frame.start || is_before_fork ? now : CLAMP(frame.start, earliest, now);
+		if (i)
+			add_unseen_time(previous, earliest, out);
+		previous = earliest;
 		steps_add_enter(out, earliest, checked_function(native, frame.function),
 				EVENT_INHERITED | EVENT_UNCOUNTED);
 	}
+	if (count)
+		add_unseen_time(previous, now, out);
 	native->base.depth += count;
 }
 
@@ -176,8 +189,8 @@ static void add_other_op(struct native_source *native, const struct chunk *chunk
 
 // The hot loop. It does not branch on entry or exit, which no processor could predict. The first event's
 // delta is already in the time; the run ends before the next wide one.
-__attribute__((noinline)) static void decode_plain_run(struct native_source *native, const struct chunk *chunk, uint32_t end,
-			     struct steps *out)
+__attribute__((noinline)) static void
+decode_plain_run(struct native_source *native, const struct chunk *chunk, uint32_t end, struct steps *out)
 {
 	const uint16_t *ops = (const uint16_t *)chunk->block.sections[CHUNK_OPS].bytes + native->event;
 	const uint8_t *deltas = chunk->block.sections[CHUNK_DELTAS].bytes + native->event;
@@ -240,12 +253,11 @@ static void adopt_stack(struct native_source *native, const struct chunk *chunk,
 	uint32_t unlisted = MIN(read_stack(chunk, &frames, &listed), MAX_UNLISTED_FRAMES);
 	cut_stack(native, 0, out);
 
-	struct frame_record unknown = { .function = FUNCTION_UNKNOWN };
-	if (listed)
-		memcpy(&unknown.start, frames, sizeof(unknown.start));
-	while (unlisted--)
-		inherit_frames(native, (const uint8_t *)&unknown, 1, out);
-	inherit_frames(native, frames, listed, out);
+	g_autofree struct frame_record *all = g_new0(struct frame_record, unlisted + listed + 1);
+	memcpy(all + unlisted, frames, listed * sizeof(*all));
+	for (uint32_t i = 0; i < unlisted; i++)
+		all[i].start = all[unlisted].start;
+	inherit_frames(native, (const uint8_t *)all, unlisted + listed, out);
 }
 
 static void begin_chunk(struct native_source *native, const struct chunk *chunk, struct steps *out)
