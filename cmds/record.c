@@ -22,6 +22,7 @@ struct error *record_job_from(const struct options *options, struct job *job)
 			     .source_lines = options->common.srcline };
 	// Under `live` the options serve the replay as well.
 	job->filter.was_recorded = false;
+	job->filter.scope = SCOPE_PROGRAM;
 	job->filter.hidden = NULL;
 	if (job->pid && options->record.python == PYTHON_YES)
 		return error_create(

@@ -14,6 +14,13 @@ enum kernel_view {
 	KERNEL_VIEW_ONLY,
 };
 
+// While recording, the items with "@kernel" and the others are judged apart.
+enum item_scope {
+	SCOPE_ALL,
+	SCOPE_PROGRAM,
+	SCOPE_KERNEL,
+};
+
 struct filter_options {
 	// -F and -N together, because the later one wins. Each item of a -N has a '!' in front.
 	GPtrArray *filters;
@@ -37,4 +44,5 @@ struct filter_options {
 	enum kernel_view kernel_view;
 	// The recorder ran these options, as in `live`: reading applies only what recording cannot.
 	bool was_recorded;
+	enum item_scope scope;
 };

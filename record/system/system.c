@@ -81,6 +81,18 @@ static GPtrArray *list_kernel_patterns(const GPtrArray *items)
 	return patterns;
 }
 
+static struct error *check_no_kernel_items(const struct job *job)
+{
+	struct filter_options options = { .filters = job->filter.filters,
+					  .triggers = job->filter.triggers,
+					  .syntax = job->filter.syntax,
+					  .scope = SCOPE_KERNEL };
+	scoped(rules) rules = NULL;
+	struct error *err = rules_create(&options, DEMANGLE_NONE, &rules);
+	return err || rules_are_empty(rules) ? err
+					     : error_create("a filter on @kernel needs --syscalls or -k");
+}
+
 struct error *system_create(const struct job *job, struct system **ret)
 {
 	struct system *system = *ret = g_new(struct system, 1);
@@ -92,7 +104,7 @@ struct error *system_create(const struct job *job, struct system **ret)
 	const struct system_options *options = job->system;
 	g_autoptr(GPtrArray) patterns = list_kernel_patterns(job->options->events);
 	if (!options->syscalls && !options->kernel && !options->kernel_depth && !patterns->len)
-		return NULL;
+		return check_no_kernel_items(job);
 	return error_wrap(HAVE_KERNEL ? kernel_create(job, patterns, &system->kernel)
 				      : feature_left_out("that", "kernel"),
 			  "cannot trace the kernel");

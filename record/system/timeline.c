@@ -16,7 +16,8 @@ struct thread {
 	uint64_t last_time;
 	uint16_t cpu;
 	bool is_muted;
-	uint64_t open_levels; // a bit for each
+	uint64_t open_levels;   // a bit for each
+	unsigned excluded_from; // this level and deeper ones are inside a CALL_EXCLUDED
 
 	uint32_t out_notice; // not 0 from a switch out until the switch back in
 	uint32_t out_index;  // of the first record after the switch out
@@ -103,6 +104,7 @@ static struct thread *thread_at(struct timeline *timeline, struct moment *moment
 	if (!thread) {
 		thread = g_new(struct thread, 1);
 		*thread = (struct thread){ .tid = moment->tid,
+					   .excluded_from = MAX_LEVELS,
 					   .times = g_array_new(false, false, sizeof(uint64_t)),
 					   .records = g_array_new(false, false, sizeof(struct system_record)),
 					   .payloads = g_byte_array_new() };
@@ -187,6 +189,8 @@ static bool drop_short_call(const struct timeline *timeline, struct thread *thre
 static void leave_down_to(const struct timeline *timeline, struct thread *thread, uint64_t time,
 			  unsigned level, const void *result, uint16_t size)
 {
+	if (level < thread->excluded_from)
+		thread->excluded_from = MAX_LEVELS;
 	while (thread->open_levels >> level) {
 		unsigned deepest = g_bit_storage(thread->open_levels) - 1;
 		thread->open_levels ^= 1ULL << deepest;
@@ -205,9 +209,17 @@ void timeline_enter(struct timeline *timeline, struct moment moment, unsigned le
 	if (level >= MAX_LEVELS || thread->is_muted)
 		return;
 	leave_down_to(timeline, thread, moment.time, level, NULL, 0);
+	if (level >= thread->excluded_from || ((function & CALL_NEEDS_CALLER) && !thread->open_levels))
+		return;
+	if (function & CALL_EXCLUDED) {
+		thread->excluded_from = level + 1;
+		return;
+	}
 	thread->open_levels |= 1ULL << level;
 	append(thread, moment.time,
-	       (struct system_record){ .value = function, .size = size, .kind = SYSTEM_ENTER }, arguments);
+	       (struct system_record){
+		       .value = function & ~CALL_NEEDS_CALLER, .size = size, .kind = SYSTEM_ENTER },
+	       arguments);
 }
 
 void timeline_leave(struct timeline *timeline, struct moment moment, unsigned level, const void *result,

@@ -10,6 +10,12 @@ enum {
 	LEVEL_FIRST_FUNCTION,
 };
 
+// Added to a function id.
+enum call_flag {
+	CALL_EXCLUDED = 1 << 29,     // -N: left out, with its callees
+	CALL_NEEDS_CALLER = 1 << 30, // no -F names it: left out, unless a call around it is kept
+};
+
 struct timeline;
 
 // Calls and sleeps shorter than `threshold` are left out.

@@ -193,6 +193,16 @@ def test_views_and_filters_of_system_calls(uftrace, program):
 
 
 @needs_tracefs
+def test_system_calls_are_chosen_while_recording(uftrace, program):
+    for option, kept in ("-F", {"sys_getppid"}), ("-N", {"sys_openat", "sys_close"}):
+        assert not uftrace("record", "--syscalls", option, "sys_getp.*@kernel", program, "files", 3).stderr
+        counts = calls(uftrace, "-F", "files", "--no-sched")
+        assert {name for name in counts if name.startswith("sys_")} == kept and counts["getppid"] == 3
+    assert "sys_nosuch" in uftrace("record", "--syscalls", "-N", "sys_nosuch@kernel", program, "files").stderr
+    assert "needs --syscalls" in uftrace("record", "-F", "sys_read@kernel", program, status=1).stderr
+
+
+@needs_tracefs
 def test_tracepoints_have_their_fields(uftrace, program):
     uftrace("record", "-E", "task:task_rename@kernel", "-E", "sched:sched_process_ex.c@kernel", program, "family")
     shown = "\n".join(lines(uftrace, "--event-full"))

@@ -288,12 +288,17 @@ void item_destroy(struct item *item)
 	g_free(item);
 }
 
+bool module_is_kernel(const char *module)
+{
+	return module && (!g_ascii_strcasecmp(module, "kernel") || !g_ascii_strcasecmp(module, "k"));
+}
+
 static bool matches_module(const char *module, const struct function_facts *facts)
 {
 	if (g_ascii_strcasecmp(module, "PLT") == 0)
 		return facts->is_plt;
 	if (!g_strcmp0(facts->module_path, KERNEL_MODULE))
-		return !g_ascii_strcasecmp(module, "kernel") || !g_ascii_strcasecmp(module, "k");
+		return module_is_kernel(module);
 	const char *slash = facts->module_path ? strrchr(facts->module_path, '/') : NULL;
 	const char *name = slash ? slash + 1 : facts->module_path;
 	return (name && g_str_has_prefix(name, module)) ||

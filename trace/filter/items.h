@@ -39,3 +39,4 @@ DEFINE_SCOPED(item, item_destroy)
 
 bool item_matches(const struct item *item, const struct function_facts *facts);
 bool item_matches_location(const struct item *item, const char *path);
+bool module_is_kernel(const char *module); // an item's, which may be NULL

@@ -13,6 +13,7 @@ struct rules {
 	enum demangle_mode mode;
 	struct filter_settings settings;
 	bool no_libcall, has_threshold, callers_only, matched_location, was_recorded;
+	enum item_scope scope;
 	GPtrArray *items;     // in the order in which they apply
 	GPtrArray *locations; // -L
 	GPtrArray *value_items[SIDE_COUNT];
@@ -62,6 +63,10 @@ static struct error *add_item(struct rules *rules, const char *option, const cha
 				    : item_parse(option, text, implied, syntax, rules->mode, &item);
 	if (err)
 		return err;
+	if (rules->scope == (module_is_kernel(item->module) ? SCOPE_PROGRAM : SCOPE_KERNEL)) {
+		item_destroy(item);
+		return NULL;
+	}
 	if (rules->was_recorded && implied != RULE_HIDE) {
 		item->rule = (struct filter_rule){ .flags = item->rule.flags & RULE_BACKTRACE };
 		item->has_matched = true;
@@ -111,6 +116,7 @@ struct error *rules_create(const struct filter_options *options, enum demangle_m
 		.settings = { .depth = options->depth ? options->depth : FILTER_UNLIMITED_DEPTH,
 			      .min_size = MIN(options->min_size, MAX_MIN_SIZE) },
 		.was_recorded = options->was_recorded,
+		.scope = options->scope,
 		.no_libcall = options->no_libcall,
 		.has_threshold = options->threshold,
 		.items = g_ptr_array_new_with_free_func(destroy_item),

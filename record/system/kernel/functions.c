@@ -5,9 +5,39 @@
 #define MAX_FUNCTIONS (1U << 16)
 #define MAX_ERRNO 255
 
+struct error *kernel_functions_init(struct kernel_functions *functions, const struct job *job)
+{
+	const struct filter_options options = { .filters = job->filter.filters,
+						.triggers = job->filter.triggers,
+						.syntax = job->filter.syntax,
+						.scope = SCOPE_KERNEL };
+	struct error *err = rules_create(&options, DEMANGLE_NONE, &functions->rules);
+	if (!err && (rules_possible_flags(functions->rules) & ~(RULE_FILTER | RULE_NOTRACE)))
+		return error_create(
+			"while recording, only -F and -N take @kernel; give the trigger when reading");
+	return err;
+}
+
+void kernel_functions_clear(struct kernel_functions *functions)
+{
+	if (functions->store)
+		rules_report_unmatched(functions->rules);
+	rules_destroy(functions->rules);
+}
+
+static uint32_t judge(struct rules *rules, const char *name)
+{
+	struct filter_rule rule;
+	rules_judge(rules, &(struct function_facts){ .name = name, .module_path = KERNEL_MODULE }, &rule,
+		    NULL);
+	if (rule.flags & RULE_NOTRACE)
+		return CALL_EXCLUDED;
+	return (rules_possible_flags(rules) & ~rule.flags & RULE_FILTER) ? CALL_NEEDS_CALLER : 0;
+}
+
 void kernel_functions_start(struct kernel_functions *functions, const struct system_outputs *outputs)
 {
-	*functions = (struct kernel_functions){ .store = outputs->store };
+	functions->store = outputs->store;
 	functions->is_usable = planner_reserve_module(outputs->planner, MAX_FUNCTIONS, &functions->module,
 						      &functions->first);
 }
@@ -49,5 +79,5 @@ uint32_t kernel_functions_add(struct kernel_functions *functions, const char *na
 					    [SECTION_SYMBOLS] = { &symbol, sizeof(symbol) },
 					    [SECTION_DETAILS] = { &details, sizeof(details) } };
 	store_describe(functions->store, BLOCK_MODULE, sections, G_N_ELEMENTS(sections));
-	return functions->first + functions->count++;
+	return (functions->first + functions->count++) | judge(functions->rules, name);
 }

@@ -18,8 +18,8 @@ struct kernel {
 
 static struct error *prepare(struct kernel *kernel, const struct job *job, const GPtrArray *patterns)
 {
-	struct error *err = tracefs_open(&kernel->directory);
-	if (err)
+	struct error *err = kernel_functions_init(&kernel->functions, job);
+	if (err || (err = tracefs_open(&kernel->directory)))
 		return err;
 	if (!perf_may_trace_kernel())
 		return error_create("perf_event_open: %s; run uftrace as root", g_strerror(errno));
@@ -56,6 +56,7 @@ void kernel_destroy(struct kernel *kernel)
 	graph_destroy(kernel->graph);
 	tracepoints_destroy(kernel->tracepoints);
 	syscalls_destroy(kernel->syscalls);
+	kernel_functions_clear(&kernel->functions);
 	if (kernel->parser)
 		ftrace.tep_free(kernel->parser);
 	fd_release(&kernel->directory);
