@@ -104,6 +104,7 @@ static struct error *seize(uint32_t tid, GArray *seized)
 		int cause = errno;
 		return cause == ESRCH || process_is_zombie(tid) ? NULL : permission_explain(tid, cause);
 	}
+	thread_observe(tid);
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 	g_array_append_val(seized, tid);
 	return NULL;
@@ -118,8 +119,8 @@ static bool load_state(const struct tracee *tracee, struct stopped_thread *threa
 }
 
 // Takes a blocked thread to the start of its system call. Signals wait until then, so that they end the
-// call as they would have, and are not handled just before it.
-static void enter_system_call(const struct tracee *tracee, uint32_t tid)
+// call as they would have, and are not handled just before it. True if one came.
+static bool enter_system_call(const struct tracee *tracee, uint32_t tid)
 {
 	uint64_t mask;
 	int stop = 0;
@@ -134,6 +135,17 @@ static void enter_system_call(const struct tracee *tracee, uint32_t tid)
 	} while (stop > 0 || stop == STOP_INTERRUPTED);
 	if (is_masked)
 		ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask), &mask);
+	thread_observe(tid);
+	return is_masked;
+}
+
+// Detaching wakes a thread as a signal does, so a call that this would end is left for it to start.
+static void resume_system_call(const struct tracee *tracee, uint32_t tid)
+{
+	struct thread_state state;
+	if (!enter_system_call(tracee, tid) && transfer_state(PTRACE_GETREGSET, tid, &state) &&
+	    thread_back_out(&state) && transfer_state(PTRACE_SETREGSET, tid, &state))
+		thread_skip_system_call(tid);
 }
 
 static bool interrupt(const struct tracee *tracee, uint32_t tid)
@@ -199,7 +211,7 @@ struct error *tracee_stop_all(struct tracee *tracee)
 void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread)
 {
 	if (KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
-		enter_system_call(tracee, thread->tid);
+		resume_system_call(tracee, thread->tid);
 	g_ptr_array_remove(tracee->stopped, thread);
 }
 

@@ -13,6 +13,7 @@
 // A thread that was waiting stops already wound back to its svc instruction. Whether a signal would end the
 // call, and what is left of its timeout, is known only to the kernel, and only until the thread runs again.
 #define KERNEL_HIDES_RESTARTS 1
+#define CALL_NUMBER 8 // the register
 
 struct thread_state {
 	struct user_regs_struct registers; // NT_PRSTATUS

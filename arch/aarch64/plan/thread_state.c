@@ -1,21 +1,18 @@
 // See do_signal() and parse_user_sigframe() in the kernel's arch/arm64/kernel/signal.c.
 #include "plan/thread_state.h"
 
+#include <asm/ptrace.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-// After sys/ptrace.h, whose names it would otherwise take.
-#include <asm/ptrace.h>
+#include "plan/waiting_call.h"
 
 #define SVC 0xd4000001
 #define SVC_SIZE 4
-#define CALL_NUMBER 8 // the register
 // Signal frames are smaller than this, unless SVE vectors are longer than any yet made.
 #define SIGNAL_FRAME_ROOM (2 * sizeof(struct signal_frame))
 #define LINK_REGISTER 30
@@ -45,29 +42,6 @@ static bool may_wait(uint64_t call)
 	return false;
 }
 
-static void set_system_call(uint32_t tid, int number)
-{
-	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){ &number, sizeof(number) });
-}
-
-void thread_skip_system_call(uint32_t tid)
-{
-	set_system_call(tid, -1);
-}
-
-// The result has taken its place in x0. The kernel keeps a copy, and shows it while it takes the thread to
-// be in a system call.
-static bool read_first_argument(uint32_t tid, uint64_t call, unsigned long long *ret)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%u/syscall", tid), *text = NULL;
-	set_system_call(tid, (int)call);
-	const char *argument = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
-	thread_skip_system_call(tid);
-	if (argument)
-		*ret = g_ascii_strtoull(argument, NULL, 0);
-	return argument;
-}
-
 // Then EINTR may be the handler's doing. If it was an earlier one's, the program has coped with it before.
 static bool has_had_signal_here(const struct user_regs_struct *registers, int memory)
 {
@@ -86,11 +60,13 @@ static bool is_svc(int memory, uint64_t address)
 void thread_hide_interruption(struct thread_state *state, uint32_t tid, int memory)
 {
 	struct user_regs_struct *registers = &state->registers;
-	uint64_t call = registers->regs[CALL_NUMBER];
+	uint64_t call = registers->regs[CALL_NUMBER], first_argument;
 	if (may_wait(call) && (int64_t)registers->regs[0] == -EINTR &&
 	    is_svc(memory, registers->pc - SVC_SIZE) && !has_had_signal_here(registers, memory) &&
-	    read_first_argument(tid, call, &registers->regs[0]))
+	    waiting_call_first_argument(tid, registers, &first_argument)) {
+		registers->regs[0] = first_argument;
 		registers->pc -= SVC_SIZE;
+	}
 	state->is_blocked = may_wait(call) && is_svc(memory, registers->pc);
 	if (call != SYS_restart_syscall || !state->first_call)
 		state->first_call = call;
@@ -106,6 +82,17 @@ bool thread_may_lose_timeout(const struct thread_state *state)
 	uint64_t call = state->registers.regs[CALL_NUMBER];
 	return state->is_blocked && (call == SYS_nanosleep || call == SYS_clock_nanosleep ||
 				     (call == SYS_futex && state->registers.regs[3]));
+}
+
+bool thread_back_out(struct thread_state *state)
+{
+	uint64_t call = state->registers.regs[CALL_NUMBER];
+	bool is_always_restarted = call == SYS_futex || call == SYS_nanosleep ||
+				   call == SYS_clock_nanosleep || call == SYS_restart_syscall ||
+				   call == SYS_ppoll || call == SYS_pselect6 || call == SYS_rt_sigsuspend ||
+				   call == SYS_wait4 || call == SYS_waitid;
+	state->registers.pc -= SVC_SIZE;
+	return !is_always_restarted;
 }
 
 uint64_t thread_next_address(const struct thread_state *state)

@@ -7,6 +7,8 @@
 
 #include "plan/thread_registers.h"
 
+// Notes the system call that the thread is in, before a stop can end it.
+void thread_observe(uint32_t tid);
 // Whether it was waiting in a system call, which it will make again.
 bool thread_is_blocked(const struct thread_state *state);
 // The instruction that it will run next.
@@ -17,6 +19,9 @@ void thread_move(struct thread_state *state, uint64_t next_address);
 void thread_hide_interruption(struct thread_state *state, uint32_t tid, int memory);
 // Whether the kernel has yet to put into the registers that the call goes on with less time left.
 bool thread_may_lose_timeout(const struct thread_state *state);
+// At the stop before a system call: whether it could fail for our leaving. If so, gives a state just before
+// it.
+bool thread_back_out(struct thread_state *state);
 // At the stop before a system call, after the registers are set to a self-contained state.
 void thread_skip_system_call(uint32_t tid);
 // A state from which it goes on in the same way without the kernel's help.

@@ -68,7 +68,18 @@ struct thread_state thread_self_contained(const struct thread_state *state)
 	return plain;
 }
 
-// The registers say it all, so these two have nothing to do.
+// The registers say it all, so these four have nothing to do.
+bool thread_back_out(struct thread_state *state)
+{
+	(void)state;
+	return false;
+}
+
+void thread_observe(uint32_t tid)
+{
+	(void)tid;
+}
+
 bool thread_may_lose_timeout(const struct thread_state *state)
 {
 	(void)state;

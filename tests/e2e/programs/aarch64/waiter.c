@@ -1,7 +1,7 @@
-// Each thread aborts if being stopped and made to run other code changes what it sees.
+// Each thread ends the program if being stopped and made to run other code changes what it sees.
+#include <err.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -12,14 +12,14 @@ static void *compute(void *unused)
 	// Every element of z0 counts along with x1.
 	__asm__ volatile("ptrue p1.d; mov z0.d, 0; mov x1, 0\n"
 			 "1: add z0.d, z0.d, 1; add x1, x1, 1; lastb x2, p1, z0.d; cmp x1, x2; b.eq 1b");
-	abort();
+	err(1, "%s", __func__);
 	return unused;
 }
 
 static void *poll_nothing(void *unused)
 {
 	epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, -1);
-	abort();
+	err(1, "%s", __func__);
 	return unused;
 }
 
@@ -30,14 +30,14 @@ static void *receive_nothing(void *unused)
 	setsockopt(ends[1], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 3600 },
 		   sizeof(struct timeval));
 	recv(ends[1], ends, 1, 0);
-	abort();
+	err(1, "%s", __func__);
 	return unused;
 }
 
 static void *sleep_on(void *unused)
 {
 	nanosleep(&(struct timespec){ .tv_sec = 3600 }, NULL);
-	abort();
+	err(1, "%s", __func__);
 	return unused;
 }
 
