@@ -122,7 +122,7 @@ distclean: clean ## and config.mk too
 	rm -f $(CONFIG)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 18
 
 -include $(patsubst %.o,%.d,$(FRONT_OBJECTS) $(GUEST_OBJECTS) $(BUILD)/uftrace.o)
 
