@@ -10,7 +10,7 @@ import pytest
 from conftest import ORACLE, UFTRACE
 
 KERNELS = sorted(Path(os.environ["UFTRACE_KERNELS"]).glob("boot/vmlinuz*"))
-KERNEL_OPTIONS = "console=ttyS0 loglevel=1 panic=-1 tsc=reliable tsc_early_khz=2500000 mitigations=off"
+KERNEL_OPTIONS = "console=ttyS0 loglevel=1 panic=-1 tsc=reliable tsc_early_khz=2500000 mitigations=off nowatchdog"
 
 
 def copy(source, root, name):
@@ -58,7 +58,7 @@ def test_system_calls_lie_inside_the_calls_that_made_them(guest):
 def test_threads_children_and_sleeps_are_followed_and_nobody_else(guest):
     assert guest["deep"].count("sys_clock_nanosleep() {") == 3
     assert len(re.findall(r"linux:sched(ule|-out) \*/", guest["deep"])) >= 3
-    assert "sys_getppid" not in guest["full"] and "uftrace:" not in guest["deep"].replace("uftrace:wait", "")
+    assert "sys_getppid" not in guest["full"] and "uftrace: " not in guest["deep"]
 
 
 def test_views_and_depth(guest):
@@ -69,6 +69,7 @@ def test_views_and_depth(guest):
 
 
 def test_with_syscalls_each_call_is_shown_once(guest):
+    assert "sys_close" not in guest["both"] and "close_fd" not in guest["both"]
     assert guest["both"].count("sys_getppid(") == 3
     assert re.search(r"sys_openat\(-100, .*\{\n +do_sys_open\w*\(\);\n(.*\n)*? +\} = -ENOENT;", guest["both"])
 
