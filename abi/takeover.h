@@ -2,6 +2,7 @@
 // libmcount's one entry point, and swaps the code itself, so that its death leaves nothing half done.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // void uftrace_takeover(struct takeover *)
@@ -59,4 +60,5 @@ struct open_call {
 	uint64_t address; // within the function
 	uint64_t slot;
 	uint64_t return_address;
+	bool keeps_return_address;
 };

@@ -155,9 +155,10 @@ static void choose_return(const struct frame *top, struct call *call)
 {
 	struct frame *frame = &call->frame;
 	frame->tail_calls = call->is_tail_call && top->slot == frame->slot ? top->tail_calls + 1 : 0;
-	if (!call->registers || call->is_tail_call)
+	if (!(call->registers || call->is_adopted) || call->is_tail_call)
 		return;
-	call->thunk = call->site->flags & SITE_KEEPS_RETURN ? 0 : thunk_find_or_create(call->caller);
+	if (!call->is_adopted)
+		call->thunk = call->site->flags & SITE_KEEPS_RETURN ? 0 : thunk_find_or_create(call->caller);
 	if (!call->thunk) {
 		frame->flags |= FRAME_NO_THUNK;
 		frame->return_address = call->caller;
@@ -247,20 +248,18 @@ __attribute__((flatten)) uintptr_t hook_enter_general(uint32_t function, struct 
 	return call.thunk;
 }
 
-void hook_adopt(uint32_t function, uintptr_t slot)
+void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address)
 {
 	uintptr_t *return_address = saved_return_address(slot);
 	struct call call = { .site = site_of(function),
 			     .frame = { .slot = slot, .function = function },
 			     .caller = real_return_address(plain_address(*return_address)),
 			     .is_adopted = true };
-	if ((call.site->flags & (SITE_HOOKED | SITE_KEEPS_RETURN)) != SITE_HOOKED)
-		return;
-	uintptr_t thunk = thunk_find_or_create(call.caller);
-	uintptr_t replacement =
-		thunk ? address_saved_like(thunk + THUNK_CALL_SIZE, *return_address, slot) : 0;
-	if (replacement && enter(&call, slot + 1))
-		*return_address = replacement;
+	keeps_return_address |= (call.site->flags & SITE_KEEPS_RETURN) && !is_thunk_address(plain_address(*return_address));
+	uintptr_t thunk = keeps_return_address ? 0 : thunk_find_or_create(call.caller);
+	call.thunk = thunk ? address_saved_like(thunk + THUNK_CALL_SIZE, *return_address, slot) : 0;
+	if ((call.site->flags & SITE_HOOKED) && enter(&call, slot + 1) && call.thunk)
+		*return_address = call.thunk;
 }
 
 void hook_leave_general(struct hook_registers *registers)

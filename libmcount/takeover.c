@@ -26,7 +26,7 @@ static void adopt_open_calls(void)
 		const struct open_call *call = &session->open_calls[i];
 		uint32_t function = call->slot < known_from ? function_running_at(call->address) : 0;
 		if (function && slot_holds(call->slot, call->return_address))
-			hook_adopt(function, call->slot);
+			hook_adopt(function, call->slot, call->keeps_return_address);
 	}
 	if (!local.thread->is_paused)
 		fiber_announce_frames(session->open_calls_are_all);

@@ -34,7 +34,7 @@ static bool read_augmentation(const char *letters, struct cursor data, struct ci
 		else if (*letters == 'P')
 			take_encoded_number(&data, take_integer(&data, 1));
 		else if (*letters == 'L')
-			take(&data, 1);
+			cie->has_handlers = take_integer(&data, 1) != DW_EH_PE_omit;
 		else if (*letters == 'S')
 			cie->is_signal_frame = true;
 		else if (*letters != 'B' && *letters != 'G')
@@ -80,6 +80,7 @@ bool eh_frame_read_fde(const struct eh_frame *table, uint64_t offset, struct fde
 
 	struct frame_entry *entry = &fde->entry;
 	entry->offset = offset;
+	entry->has_handlers = fde->cie.has_handlers;
 	entry->address = take_address(&cursor, fde->cie.address_encoding);
 	entry->size = take_encoded_number(&cursor, fde->cie.address_encoding);
 	if (fde->cie.has_augmentation_data)

@@ -10,6 +10,7 @@ struct frame_entry {
 	uint64_t address;
 	uint64_t size;
 	uint64_t offset; // of the FDE in the section
+	bool has_handlers; // for exceptions
 };
 
 // From `address` until the next row, the frame's CFA is `cfa_register + cfa_offset`.

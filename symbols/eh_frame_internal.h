@@ -16,6 +16,7 @@ struct cursor {
 };
 
 struct cie {
+	bool has_handlers;
 	uint64_t code_alignment;
 	uint64_t data_alignment; // negative, in two's complement
 	uint64_t return_register;

@@ -9,6 +9,7 @@
 static void image_clear(gpointer pointer)
 {
 	struct image *image = pointer;
+	eh_frame_destroy(image->frames);
 	elf_file_destroy(image->file);
 	g_free(image->open_path);
 }
@@ -59,6 +60,7 @@ static void add_image(struct images *images, const struct mapping *mapping, cons
 		image_clear(&image);
 		return;
 	}
+	image.frames = eh_frame_create(image.file);
 	image.bias = image.start - elf_file_facts(image.file)->low;
 	image.end = image.bias + elf_file_facts(image.file)->high;
 	g_array_append_val(images->list, image);
@@ -170,6 +172,14 @@ bool image_has_code_at(const struct image *image, uint64_t address)
 		    address - image->bias - segment->range.address < segment->range.size)
 			return true;
 	return false;
+}
+
+// libc only cleans up.
+bool images_may_catch_at(const struct images *images, uint64_t return_address)
+{
+	const struct image *image = images_at(images, return_address);
+	struct frame_entry entry;
+	return image && image != images_named(images, "libc.so.") && eh_frame_find(image->frames, return_address - 1 - image->bias, &entry) && entry.has_handlers;
 }
 
 static int add_frame(Dwfl_Frame *state, void *context)

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "record/live/mappings.h"
-#include "symbols/elf_file.h"
+#include "symbols/eh_frame.h"
 
 struct image {
 	char *open_path;
 	struct elf_file *file;
+	struct eh_frame *frames;
 	uint64_t start, end;
 	uint64_t bias;
 	bool is_program;
@@ -32,6 +33,10 @@ const struct image *images_at(const struct images *images, uint64_t address);
 uint64_t image_export(const struct image *image, const char *name);
 uint64_t image_find_code(const struct image *image, const void *bytes, size_t size);
 bool image_has_code_at(const struct image *image, uint64_t address);
+
+// An exception in flight knows the frame that will catch it by its CFA, which a thunk below that frame
+// changes. So a return address for which this is true can neither gain nor lose one.
+bool images_may_catch_at(const struct images *images, uint64_t return_address);
 
 struct stack_frame {
 	uint64_t address;

@@ -80,7 +80,8 @@ static void list_open_calls(const struct work *work, struct stopped_thread *thre
 		session->open_calls[i] =
 			(struct open_call){ .address = frames[i].address,
 					    .slot = return_slot_below(frames[i + 1].stack_pointer),
-					    .return_address = frames[i + 1].address };
+					    .return_address = frames[i + 1].address,
+.keeps_return_address = images_may_catch_at(work->tracee->images, frames[i + 1].address) };
 }
 
 // Each thread goes on as soon as it has its frames. It takes libmcount's lock for that, which is free.
@@ -125,8 +126,8 @@ static void restore_return_addresses(const struct work *work, struct stopped_thr
 	const struct stack_frame *frames = (const void *)list->data;
 	for (guint i = 1; i + 1 < list->len; i++) {
 		uint64_t slot = return_slot_below(frames[i].stack_pointer), word;
-		if (images_at(work->tracee->images, frames[i].address) == library &&
-		    tracee_read(work->tracee, slot, &word, sizeof(word)) && word == frames[i].address)
+		if (images_at(work->tracee->images, frames[i].address) == library && !images_may_catch_at(work->tracee->images, frames[i + 1].address) &&
+ tracee_read(work->tracee, slot, &word, sizeof(word)) && word == frames[i].address)
 			tracee_write(work->tracee, slot, &frames[i + 1].address, sizeof(word));
 	}
 }

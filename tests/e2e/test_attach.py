@@ -130,6 +130,21 @@ def test_the_process_outlives_a_killed_uftrace(uftrace, servers):
     server.finish()
 
 
+@pytest.mark.parametrize("thrown_while_attached", [False, True])
+def test_an_exception_in_flight_finds_its_handler(servers, build, thrown_while_attached):
+    server = servers.start([build("""#include <cstdio>
+        #include <unistd.h>
+        void answer() { std::printf("%d\\n", getpid()); std::fflush(stdout); std::getchar(); }
+        struct Guard { ~Guard() { answer(); } };
+        void fail() { Guard guard; throw 1; }
+        int main() { std::getchar(); answer(); try { fail(); } catch (int) { return 0; } return 1; }""", "", cxx=True)])
+    server.program_pid = int(server.ask(""))
+    tracer = servers.attach(server) if thrown_while_attached else None
+    server.ask("")
+    tracer = detach(tracer) if tracer else servers.attach(server)
+    server.finish()
+
+
 def test_refusals_name_the_cause(uftrace, servers, build, tmp_path):
     def refusal(*arguments):
         return uftrace("attach", "-d", "refused", *arguments, status=1).stderr

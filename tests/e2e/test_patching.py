@@ -136,3 +136,9 @@ def test_rust_panic_is_caught(uftrace, run, tmp_path, options):
     run("rustc", "panics.rs")
     assert uftrace("record", *options.split(), "./panics").stdout == run(tmp_path / "panics").stdout
     assert call_counts(uftrace)["panics::fail"] == (6 if options == "-P ." else 0)
+
+
+def test_nearly_every_function_of_real_libraries_is_patched(uftrace):
+    stderr = uftrace("record", "-P", ".@lib", "gdb", "--version").stderr
+    patched, asked = map(int, re.search(r"patched (\d+) of (\d+)", stderr).groups())
+    assert asked > 20000 and patched > asked * 0.995
