@@ -26,6 +26,8 @@ enum hook {
 	HOOK_BACKTRACE,
 	HOOK_FIND_OBJECT,
 	HOOK_PRCTL,
+	HOOK_EXPLICIT_ENTER,
+	HOOK_EXPLICIT_LEAVE,
 	HOOK_PROVIDER_ADDED,
 	HOOK_PROVIDER_REMOVED,
 	// These have seven arguments of their own, and get it as the eighth.

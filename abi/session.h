@@ -27,8 +27,9 @@
 	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                                \
 	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                     \
 	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")          \
-	X(LOSS_MODULE, "files could not be patched in memory; their functions are not traced")             \
-	X(LOSS_PROGRAM, "programs were started that cannot be traced, such as static or setuid ones")      \
+	X(LOSS_MODULE, "files could not be patched: a policy forbids it, or they differ from the disk's")  \
+	X(LOSS_PROGRAM,                                                                                    \
+	  "programs were started that cannot be traced, such as static, setuid or confined ones")          \
 	X(LOSS_PYTHON, "Python interpreters could not be traced")                                          \
 	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further")   \
 	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")                \

@@ -8,6 +8,9 @@
 // void uftrace_takeover(struct takeover *)
 #define TAKEOVER_FUNCTION "uftrace_takeover"
 
+// The section of libmcount that is its stack.
+#define TAKEOVER_STACK "takeover_stack"
+
 enum takeover_step {
 	TAKEOVER_DESCRIBE, // only sets `code_table`, as the others do too
 	TAKEOVER_CONNECT,  // joins a recording, and then:

@@ -46,6 +46,10 @@ static struct error *check_changes(const struct options *options)
 	if (options->arguments[0])
 		return error_create("-p changes a recording that is running, so it has no use for '%s'",
 				    options->arguments[0]);
+	for (guint i = 0; options->filter.filters && i < options->filter.filters->len; i++)
+		if (g_str_has_suffix(options->filter.filters->pdata[i], "@kernel"))
+			return error_create("filters of kernel functions are fixed when a recording starts; "
+					    "give them there");
 	GHashTableIter iterator;
 	g_hash_table_iter_init(&iterator, options->given);
 	for (gpointer name; g_hash_table_iter_next(&iterator, &name, NULL);)

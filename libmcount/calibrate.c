@@ -6,6 +6,7 @@
 
 #define WARM_UP_CALLS 4
 #define MEASURED_CALLS 32
+#define MAX_TRIES 20
 
 // Calls an empty function through a stub and the fast hooks. The call returns to calibration_return.
 void calibration_calls(unsigned count);
@@ -40,12 +41,9 @@ static uint64_t ticks_between(const uint64_t *words, unsigned first, unsigned se
 	return ((words[second] | EVENT_CODE_MASK) - words[first]) >> EVENT_CODE_BITS;
 }
 
-void calibrate_hooks(void)
+// False if the thread was interrupted.
+static bool measure(void)
 {
-	uintptr_t caller = (uintptr_t)calibration_return;
-	if ((!thunk_find(caller) && !thunk_create(caller)) ||
-	    __atomic_test_and_set(&is_in_use, __ATOMIC_ACQUIRE))
-		return;
 	run_on_scratch_ring();
 	const uint64_t *words = scratch.ring.words + 2 * WARM_UP_CALLS;
 	uint64_t inside = 0, shortest = UINT64_MAX, total = ticks_between(words, 0, 2 * MEASURED_CALLS);
@@ -54,12 +52,24 @@ void calibrate_hooks(void)
 		shortest = whole < shortest ? whole : shortest;
 		inside += ticks_between(words, i, i + 1);
 	}
-	// Otherwise the thread was interrupted. A slow counter may not tick at all during a call.
-	if (total <= 2 * (shortest + 1) * MEASURED_CALLS) {
-		struct hook_cost *cost = &recorder.session->hook_cost;
-		__atomic_fetch_add(&cost->calls, MEASURED_CALLS, __ATOMIC_RELAXED);
-		__atomic_fetch_add(&cost->ticks, total, __ATOMIC_RELAXED);
-		__atomic_fetch_add(&cost->ticks_inside, inside, __ATOMIC_RELAXED);
-	}
+	// A slow counter may not tick at all during a call.
+	if (total > 2 * (shortest + 1) * MEASURED_CALLS)
+		return false;
+	struct hook_cost *cost = &recorder.session->hook_cost;
+	__atomic_fetch_add(&cost->calls, MEASURED_CALLS, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&cost->ticks, total, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&cost->ticks_inside, inside, __ATOMIC_RELAXED);
+	return true;
+}
+
+void calibrate_hooks(void)
+{
+	uintptr_t caller = (uintptr_t)calibration_return;
+	if ((!thunk_find(caller) && !thunk_create(caller)) ||
+	    __atomic_test_and_set(&is_in_use, __ATOMIC_ACQUIRE))
+		return;
+	// The first runs find cold caches.
+	for (int tries = 0; tries < MAX_TRIES && !measure() && !recorder.session->hook_cost.calls; tries++)
+		continue;
 	__atomic_clear(&is_in_use, __ATOMIC_RELEASE);
 }

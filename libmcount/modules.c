@@ -138,10 +138,12 @@ static uintptr_t entry_for(const struct module *module, uintptr_t address)
 	uint32_t function = search_sites(module, address);
 	if (!function || site_of(function)->offset != address - module->base)
 		return 0;
+	if (site_of(function)->flags & SITE_GENERAL)
+		return function | FUNCTION_IS_GENERAL;
 	for (uint32_t counter = 0; counter < counter_count; counter++)
 		if (recorder.session->throttled[counter] == function)
 			return function | FUNCTION_IS_COUNTED | (uintptr_t)counter << FUNCTION_COUNTER_SHIFT;
-	return function | (site_of(function)->flags & SITE_GENERAL ? FUNCTION_IS_GENERAL : 0);
+	return function;
 }
 
 static uintptr_t learn_function(uintptr_t address)

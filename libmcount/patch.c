@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "edit.h"
+#include "libmcount/hooks.h"
 #include "libmcount/memory.h"
 #include "libmcount/probe.h"
 #include "libmcount/thread.h"
@@ -34,6 +35,8 @@ static const void *const hooks[HOOK_COUNT] = {
 	[HOOK_BACKTRACE] = wrap_backtrace,
 	[HOOK_FIND_OBJECT] = wrap_find_object,
 	[HOOK_PRCTL] = wrap_prctl,
+	[HOOK_EXPLICIT_ENTER] = __cyg_profile_func_enter,
+	[HOOK_EXPLICIT_LEAVE] = __cyg_profile_func_exit,
 	[HOOK_CLONE] = clone_trampoline,
 	[HOOK_SYSCALL] = syscall_trampoline,
 	[HOOK_PROVIDER_ADDED] = wrap_provider_added,

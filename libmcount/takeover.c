@@ -11,6 +11,8 @@
 
 EXPORTED void uftrace_takeover(struct takeover *takeover);
 
+__attribute__((section(TAKEOVER_STACK), used)) static char stack[32 << 10];
+
 static void adopt_open_calls(void)
 {
 	const struct session *session = recorder.session;

@@ -32,6 +32,12 @@ bool process_is_zombie(uint32_t pid)
 	return !state || state[0] == 'Z' || state[0] == 'X';
 }
 
+bool process_is_stopped(uint32_t pid)
+{
+	g_autofree char *state = status_line(pid, "State");
+	return state && state[0] == 'T';
+}
+
 uint64_t process_status_number(uint32_t pid, const char *key)
 {
 	g_autofree char *line = status_line(pid, key);

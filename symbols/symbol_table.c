@@ -143,7 +143,8 @@ static bool is_better_known(const struct candidate *left, const struct candidate
 static bool is_fragment_name(const char *name)
 {
 	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-		if (g_str_has_prefix(dot, ".cold") && (dot[5] == '\0' || dot[5] == '.'))
+		if ((g_str_has_prefix(dot, ".cold") && (dot[5] == '\0' || dot[5] == '.')) ||
+		    g_str_has_prefix(dot, ".__part.") || g_str_equal(dot, ".eh"))
 			return true;
 	}
 	return false;

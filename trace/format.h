@@ -91,7 +91,8 @@ struct module_record {
 	X(PATCH_UNMOVABLE, "starts with an instruction that cannot be moved")          \
 	X(PATCH_TEXT_RELOCATIONS, "is in a file whose code the loader rewrites")       \
 	X(PATCH_RUNTIME, "runs while the thread or process is being set up")           \
-	X(PATCH_MOVES_RETURN_ADDRESS, "moves or changes its return address")
+	X(PATCH_MOVES_RETURN_ADDRESS, "moves or changes its return address")           \
+	X(PATCH_OWN_CONVENTION, "passes values in the flags or below the stack pointer")
 
 enum patch_status {
 #define X(name, text) name,

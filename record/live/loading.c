@@ -9,6 +9,8 @@
 
 // After this many rounds without a thread that is certainly safe, one that is very likely safe will do.
 #define PATIENT_ROUNDS 150
+#define DLOPEN_STACK (32 << 10)
+#define RED_ZONE_ROOM 128
 
 // dlopen() needs the locks that these hold or wait for.
 static const char *const locking_functions[] = { "malloc",        "calloc",   "realloc",
@@ -84,6 +86,26 @@ static bool is_clear_of_lock(const struct tracee *tracee, uint32_t tid)
 	return !owners->len || (owners->len == 1 && g_array_index(owners, uint32_t, 0) == tid);
 }
 
+// Below the main stack nothing is in use, and it grows. Another thread must be on its own stack, which ends
+// in libc's code, and have room there. 0 if it has not.
+static uint64_t find_stack_room(const struct tracee *tracee, struct stopped_thread *thread)
+{
+	g_autoptr(GArray) mappings = mappings_read(tracee->pid);
+	const struct mapping *main_stack = mappings ? mappings_find(mappings, "[stack]") : NULL;
+	if (!main_stack || thread->tid == tracee->pid)
+		return main_stack ? main_stack->start : 0;
+	const GArray *frames = tracee_frames(tracee, thread);
+	const struct stack_frame *innermost = (const void *)frames->data,
+				 *outermost = innermost + frames->len - 1;
+	const struct image *libc = images_named(tracee->images, "libc.so.");
+	const struct mapping *own = mappings_at(mappings, innermost->stack_pointer);
+	bool is_from_libc = frames->len > 2 && images_at(tracee->images, outermost->address) == libc &&
+			    images_at(tracee->images, outermost[-1].address) == libc;
+	return own && is_from_libc && innermost->stack_pointer - own->start > DLOPEN_STACK
+		       ? innermost->stack_pointer - RED_ZONE_ROOM
+		       : 0;
+}
+
 static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, struct stopped_thread **ret)
 {
 	g_autoptr(GArray) tids = process_threads(tracee->pid);
@@ -94,13 +116,18 @@ static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, st
 			is_clear_of_lock(tracee, tid) ? tracee_stop_thread(tracee, tid, &thread) : NULL;
 		if (err || (thread && (err = images_refresh(tracee->pid, &tracee->images))))
 			return err;
-		if (thread && can_call_dlopen(tracee, thread, is_patient) && is_clear_of_lock(tracee, tid)) {
+		if (thread && can_call_dlopen(tracee, thread, is_patient) && is_clear_of_lock(tracee, tid) &&
+		    find_stack_room(tracee, thread)) {
 			*ret = thread;
 			return NULL;
 		}
 		tracee_resume_all(tracee);
 	}
-	return process_has_ended(tracee->pid, true) ? error_create("it has ended") : NULL;
+	if (process_has_ended(tracee->pid, true))
+		return error_create("it has ended");
+	return is_patient || !process_is_stopped(tracee->pid)
+		       ? NULL
+		       : error_create("it is stopped where it cannot load a library; continue it first");
 }
 
 struct error *library_load(struct tracee *tracee, const char *path)
@@ -119,7 +146,9 @@ struct error *library_load(struct tracee *tracee, const char *path)
 
 	uint64_t function = image_export(images_named(tracee->images, "libc.so."), "dlopen");
 	g_autofree char *argument = g_strdup(path);
-	err = function ? tracee_call(tracee, thread, function, argument, strlen(path) + 1, RTLD_NOW)
+	err = function ? tracee_call(tracee, thread,
+				     &(struct remote_call){ function, find_stack_room(tracee, thread),
+							    argument, strlen(path) + 1, RTLD_NOW })
 		       : error_create(
 				 "it does not use glibc 2.34 or later; start it with uftrace record instead");
 	tracee_resume_all(tracee);

@@ -66,13 +66,19 @@ char *mapping_open_path(uint32_t pid, const struct mapping *mapping)
 	return access(link, R_OK) ? NULL : g_steal_pointer(&link);
 }
 
+const struct mapping *mappings_at(const GArray *mappings, uint64_t address)
+{
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+	}
+	return NULL;
+}
+
 char *mapped_file_at(uint32_t pid, uint64_t address)
 {
 	g_autoptr(GArray) mappings = mappings_read(pid);
-	for (guint i = 0; mappings && i < mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		if (address >= mapping->start && address < mapping->end && mapping->path[0] == '/')
-			return mapping_open_path(pid, mapping);
-	}
-	return NULL;
+	const struct mapping *mapping = mappings ? mappings_at(mappings, address) : NULL;
+	return mapping && mapping->path[0] == '/' ? mapping_open_path(pid, mapping) : NULL;
 }

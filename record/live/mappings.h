@@ -17,6 +17,7 @@ struct mapping {
 GArray *mappings_read(uint32_t pid);
 // The first whose path starts with `prefix`, or NULL.
 const struct mapping *mappings_find(const GArray *mappings, const char *prefix);
+const struct mapping *mappings_at(const GArray *mappings, uint64_t address);
 // Of System V shared memory, whose id is its `inode`.
 bool mapping_is_segment(const struct mapping *mapping);
 // A path that opens the very file that is mapped, or NULL if that has been deleted and we lack the right.

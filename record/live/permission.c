@@ -11,6 +11,9 @@
 
 struct error *permission_explain(uint32_t pid, int cause)
 {
+	if (process_is_zombie(pid) && process_status_number(pid, "Threads") > 1)
+		return error_create("its main thread has ended, which attach cannot work with; start it with "
+				    "uftrace record");
 	if (cause == ENOENT || cause == ESRCH || process_is_zombie(pid))
 		return error_create("there is no such process; see ps");
 	uint64_t tracer = process_status_number(pid, "TracerPid");

@@ -53,14 +53,18 @@ static struct error *take_step(struct work *work, struct stopped_thread *thread,
 			       struct takeover *takeover)
 {
 	const struct images *images = work->tracee->images;
-	uint64_t function = image_export(images_named(images, LIBRARY_NAME), TAKEOVER_FUNCTION);
+	const struct image *library = images_named(images, LIBRARY_NAME);
+	struct elf_range stack = elf_file_section(library->file, TAKEOVER_STACK);
+	const struct remote_call call = { .function = image_export(library, TAKEOVER_FUNCTION),
+					  .stack_top = library->bias + stack.address + stack.size,
+					  .data = takeover,
+					  .size = sizeof(*takeover) };
 	*takeover = (struct takeover){ .magic = SESSION_MAGIC,
 				       .step = step,
 				       .segment_id = work->segment->settings.id,
 				       .main_stack_top = images->main_stack_top,
 				       .vdso = images->vdso };
-	struct error *err =
-		function ? tracee_call(work->tracee, thread, function, takeover, sizeof(*takeover), 0) : NULL;
+	struct error *err = call.function && stack.size ? tracee_call(work->tracee, thread, &call) : NULL;
 	if (err || takeover->result != TAKEOVER_FAILED)
 		return err;
 	return takeover->code_table ? error_create("it cannot join the recording: it is short of memory, or "
@@ -81,7 +85,8 @@ static void list_open_calls(const struct work *work, struct stopped_thread *thre
 			(struct open_call){ .address = frames[i].address,
 					    .slot = return_slot_below(frames[i + 1].stack_pointer),
 					    .return_address = frames[i + 1].address,
-.keeps_return_address = images_may_catch_at(work->tracee->images, frames[i + 1].address) };
+					    .keeps_return_address = images_may_catch_at(
+						    work->tracee->images, frames[i + 1].address) };
 }
 
 // Each thread goes on as soon as it has its frames. It takes libmcount's lock for that, which is free.
@@ -113,6 +118,10 @@ static struct error *try_patching(struct work *work, struct stopped_thread *thre
 	scoped(swap) swap = NULL;
 	if ((err = swap_create(work->tracee, takeover.code_table, false, &swap)) || !swap_is_safe(swap))
 		return err;
+	// Even with tracing off, libc has edits.
+	if (work->kind == REPATCH_ATTACH && swap_is_empty(swap))
+		return error_create("it may not make memory executable, as under MemoryDenyWriteExecute; run "
+				    "it without that");
 	__atomic_fetch_add(&work->segment->session->losses[LOSS_MODULE], swap_apply(swap), __ATOMIC_RELAXED);
 	*is_done = true;
 	return work->kind == REPATCH_PAUSE ? NULL : adopt_open_calls(work);
@@ -126,8 +135,9 @@ static void restore_return_addresses(const struct work *work, struct stopped_thr
 	const struct stack_frame *frames = (const void *)list->data;
 	for (guint i = 1; i + 1 < list->len; i++) {
 		uint64_t slot = return_slot_below(frames[i].stack_pointer), word;
-		if (images_at(work->tracee->images, frames[i].address) == library && !images_may_catch_at(work->tracee->images, frames[i + 1].address) &&
- tracee_read(work->tracee, slot, &word, sizeof(word)) && word == frames[i].address)
+		if (images_at(work->tracee->images, frames[i].address) == library &&
+		    !images_may_catch_at(work->tracee->images, frames[i + 1].address) &&
+		    tracee_read(work->tracee, slot, &word, sizeof(word)) && word == frames[i].address)
 			tracee_write(work->tracee, slot, &frames[i + 1].address, sizeof(word));
 	}
 }

@@ -134,6 +134,11 @@ static uint64_t translate(const struct swap *swap, const struct module_swap *mod
 	return enter_plan(swap, module, leave_plan(module, address));
 }
 
+bool swap_is_empty(const struct swap *swap)
+{
+	return !swap->modules->len;
+}
+
 bool swap_is_safe(struct swap *swap)
 {
 	for (guint i = 0; swap->modules->len && i < swap->tracee->stopped->len; i++) {

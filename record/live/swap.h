@@ -11,6 +11,7 @@ struct error *swap_create(struct tracee *tracee, uint64_t code_table, bool resto
 void swap_destroy(struct swap *swap);
 DEFINE_SCOPED(swap, swap_destroy)
 
+bool swap_is_empty(const struct swap *swap);
 // False if a signal handler would return into bytes that are about to change.
 bool swap_is_safe(struct swap *swap);
 // Moves the threads that are in the way. Gives the number of modules that could not be changed.

@@ -314,8 +314,8 @@ static uint64_t find_signal_return(const struct tracee *tracee)
 	return libc ? image_find_code(libc, SIGNAL_RETURN_CODE, size) : 0;
 }
 
-struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data,
-			  size_t size, uint64_t second)
+struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread,
+			  const struct remote_call *call)
 {
 	if (thread_may_lose_timeout(&thread->state)) {
 		enter_system_call(tracee, thread->tid);
@@ -325,11 +325,12 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, 
 	g_autoptr(GByteArray) vectors = g_byte_array_sized_new(MAX_VECTOR_BYTES);
 	struct iovec room = { vectors->data, MAX_VECTOR_BYTES };
 	struct call_request request = {
-		.function = function,
+		.function = call->function,
+		.stack_top = call->stack_top,
 		.signal_return = find_signal_return(tracee),
 		.vectors = vectors,
-		.data_size = size,
-		.second_argument = second,
+		.data_size = call->size,
+		.second_argument = call->second_argument,
 	};
 	struct error *err = check_sandbox(thread);
 	if (err)
@@ -343,7 +344,7 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, 
 	g_byte_array_set_size(vectors, room.iov_len);
 
 	struct call_frame frame = call_frame_build(&thread->state, &request);
-	g_autoptr(GByteArray) bytes = g_byte_array_append(frame.bytes, data, size);
+	g_autoptr(GByteArray) bytes = g_byte_array_append(frame.bytes, call->data, call->size);
 	if (!tracee_write(tracee, frame.address, bytes->data, bytes->len) ||
 	    !transfer_state(PTRACE_SETREGSET, thread->tid, &frame.state))
 		return error_create("its thread %u has no room on its stack", thread->tid);
@@ -355,7 +356,7 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, 
 	if (stop == STOP_TIMED_OUT)
 		return error_create("its thread %u is waiting for a lock that another holds; try again later",
 				    thread->tid);
-	tracee_read(tracee, frame.data_address, data, size);
+	tracee_read(tracee, frame.data_address, call->data, call->size);
 	restore(tracee, thread, &request);
 	return stop > 0 ? error_create("its thread %u could not run our code (%s); a seccomp filter may "
 				       "forbid that",

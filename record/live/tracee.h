@@ -38,7 +38,14 @@ bool tracee_write(const struct tracee *tracee, uint64_t address, const void *byt
 const GArray *tracee_frames(const struct tracee *tracee, struct stopped_thread *thread);
 void tracee_move(struct stopped_thread *thread, uint64_t next_address);
 
-// Has the thread run function(data, second) with signals blocked, and leaves it stopped as it was. `data`
-// is copied there and back.
-struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread, uint64_t function, void *data,
-			  size_t size, uint64_t second);
+struct remote_call {
+	uint64_t function;
+	uint64_t stack_top; // the thread's own stack may be a coroutine's, with no room to spare
+	void *data;         // for the first argument: copied there and back
+	size_t size;
+	uint64_t second_argument;
+};
+
+// Has the thread make the call with signals blocked, and leaves it stopped as it was.
+struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread,
+			  const struct remote_call *call);

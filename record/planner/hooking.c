@@ -143,6 +143,8 @@ static enum patch_status check_routine(const struct hooking *hooking, const stru
 		return PATCH_NOT_CALLED;
 	if (flags & ROUTINE_UNDECODABLE)
 		return PATCH_UNDECODABLE;
+	if (flags & ROUTINE_OWN_CONVENTION)
+		return PATCH_OWN_CONVENTION;
 	return flags & ROUTINE_MOVES_RETURN ? PATCH_MOVES_RETURN_ADDRESS : PATCH_DONE;
 }
 
@@ -368,6 +370,10 @@ static struct stub_hooks hooks_for_import(void *context, const struct import_use
 	enum import_mode mode = function && stubs->import_modes
 					? stubs->import_modes[function - module->functions]
 					: IMPORT_SKIPPED;
+	if (mode == IMPORT_TO_OUR_HOOK)
+		return (struct stub_hooks){ .wrapper = use->kind == USE_PLT
+							       ? runtime_explicit_hook(function->name)
+							       : HOOK_ENTER };
 	if (mode == IMPORT_SKIPPED || (use->kind != USE_PLT && module->facts->has_text_relocations))
 		return (struct stub_hooks){ 0 };
 	return hooks_for(stubs->hooking, function - module->functions, mode == IMPORT_KEEPS_RETURN);

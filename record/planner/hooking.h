@@ -44,6 +44,7 @@ enum import_mode {
 	IMPORT_SKIPPED,
 	IMPORT_HOOKED,
 	IMPORT_KEEPS_RETURN,
+	IMPORT_TO_OUR_HOOK, // of -finstrument-functions
 };
 
 // For a call of the function that `definer` exports at `range` (size 0: an ifunc).

@@ -332,6 +332,14 @@ static GBytes *choose_import_modes(struct planner *planner, const struct hooking
 		if (function->type == 'P' && !(hooking->sites[i].flags & SITE_UNTRACED) &&
 		    !runtime_is_hidden_call(function->name))
 			modes[i] = resolve_import(planner, function, scope);
+		// Under RTLD_DEEPBIND or dlmopen, a library would find libc's hooks, which do nothing.
+		if (function->type == 'P' && !module->is_executable && !planner->policy.job->pid &&
+		    runtime_explicit_hook(function->name) != HOOK_ENTER) {
+			resolve_import(planner, function, scope);
+			modes[i] = function->library && g_str_has_prefix(function->library, "libc.")
+					   ? IMPORT_TO_OUR_HOOK
+					   : IMPORT_SKIPPED;
+		}
 	}
 	return g_bytes_new_take(modes, module->function_count + 1);
 }

@@ -6,6 +6,7 @@
 #include "plan/machine.h"
 
 #define LIBC "libc.so."
+#define EXPLICIT_EXIT_NAME "__cyg_profile_func_exit"
 
 static const struct {
 	const char *name;
@@ -62,10 +63,17 @@ GArray *runtime_intercepts(const struct module *module)
 bool runtime_is_hidden_call(const char *name)
 {
 	return is_profiler_name(name) ||
-	       IS_ONE_OF(name, EXPLICIT_HOOK_NAME, "__cyg_profile_func_exit", "_mcleanup", "__gmon_start__",
+	       IS_ONE_OF(name, EXPLICIT_HOOK_NAME, EXPLICIT_EXIT_NAME, "_mcleanup", "__gmon_start__",
 			 "__libc_start_main", "__cxa_finalize", "__cxa_throw", "__cxa_rethrow",
 			 "__cxa_begin_catch", "__cxa_end_catch", "__gxx_personality_v0", "_Unwind_Resume",
 			 "_ITM_registerTMCloneTable", "_ITM_deregisterTMCloneTable");
+}
+
+enum hook runtime_explicit_hook(const char *name)
+{
+	return !strcmp(name, EXPLICIT_HOOK_NAME)   ? HOOK_EXPLICIT_ENTER
+	       : !strcmp(name, EXPLICIT_EXIT_NAME) ? HOOK_EXPLICIT_LEAVE
+						   : HOOK_ENTER;
 }
 
 bool runtime_saves_context(const char *name)

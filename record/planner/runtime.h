@@ -16,6 +16,8 @@ GArray *runtime_intercepts(const struct module *module);
 
 // A library call that is never shown.
 bool runtime_is_hidden_call(const char *name);
+// HOOK_ENTER unless it is one of the two that -finstrument-functions calls.
+enum hook runtime_explicit_hook(const char *name);
 // It saves its return address in order to return there later, so a thunk's serves as well.
 bool runtime_saves_context(const char *name);
 // Start-up code from the toolchain, which is not the program's own.

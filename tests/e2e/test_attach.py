@@ -145,6 +145,24 @@ def test_an_exception_in_flight_finds_its_handler(servers, build, thrown_while_a
     server.finish()
 
 
+def test_a_small_coroutine_stack_is_left_alone(servers, build):
+    server = servers.start([build("""#include <string.h>
+        #include <ucontext.h>
+        #include <unistd.h>
+        char memory[1 << 16], zeros[1 << 15], byte;
+        void body(void) { write(1, "\\n", 1); read(0, &byte, 1); }
+        int main(void) {
+            ucontext_t home, away;
+            getcontext(&away); away.uc_stack = (stack_t){ memory + sizeof(zeros), 0, 2048 }; away.uc_link = &home;
+            makecontext(&away, body, 0); swapcontext(&home, &away);
+            return memcmp(memory, zeros, sizeof(zeros)) != 0;
+        }""", "-Wl,-z,now")])
+    server.stdout.readline()
+    server.program_pid = server.pid
+    detach(servers.attach(server))
+    server.finish()
+
+
 def test_refusals_name_the_cause(uftrace, servers, build, tmp_path):
     def refusal(*arguments):
         return uftrace("attach", "-d", "refused", *arguments, status=1).stderr

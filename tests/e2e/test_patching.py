@@ -1,5 +1,7 @@
 """-P and -U, on programs that were not built for tracing."""
+import platform
 import re
+
 import shutil
 import sys
 from collections import Counter
@@ -10,20 +12,21 @@ from conftest import PROGRAMS, ROOT, on_x86
 from trace_text import call_counts, call_tree
 
 HARD = re.findall(r"^function (\w+)", (PROGRAMS / "hard_functions.S").read_text(), re.M)
-LEFT_ALONE = {"holds_data": "not known instructions", "pops_return_address": "return address"}
+LEFT_ALONE = {"holds_data": "not known instructions", "pops_return_address": "return address",
+              "gives_carry": "flags", "_takes_red_zone": "below the stack"}
 
 
 @on_x86
 @pytest.mark.parametrize("flags", ["", "-no-pie"])
 def test_hard_functions(uftrace, run, build, flags):
-    calls = " + ".join(f"{name}(i)" for name in HARD[1:])
+    calls = " + ".join(f"{name}(i)" for name in HARD[1:] if not name.startswith("_"))
     program = build(f"""#include <stdio.h>
         int {", ".join(f"{name}(int)" for name in HARD)};
         int main(void) {{ for (int i = 0; i < 10; i++) one_byte(i), printf("%d\\n", {calls}); }}""",
                     f"{flags} {PROGRAMS / 'hard_functions.S'} -Wl,--section-start=second_text=0x8000000")
     recorded = uftrace("record", "-P", ".", program)
     assert recorded.stdout == run(program).stdout
-    assert f"patched {len(HARD) - 1} of {len(HARD) + 1} functions" in recorded.stderr
+    assert f"patched {len(HARD) + 1 - len(LEFT_ALONE)} of {len(HARD) + 1} functions" in recorded.stderr
     expected = Counter({name: 10 for name in HARD if name not in LEFT_ALONE}, three_bytes=10, reads_near=10)
     assert call_counts(uftrace, "--no-libcall") == expected + Counter(main=1)
     listed = uftrace("info", "--patches").stdout
@@ -142,3 +145,23 @@ def test_nearly_every_function_of_real_libraries_is_patched(uftrace):
     stderr = uftrace("record", "-P", ".@lib", "gdb", "--version").stderr
     patched, asked = map(int, re.search(r"patched (\d+) of (\d+)", stderr).groups())
     assert asked > 20000 and patched > asked * 0.995
+
+
+@pytest.mark.parametrize("strip", ["", "-s"])
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-fprofile-use"), ("clang", "-fbasic-block-sections=all")])
+def test_parts_of_functions_keep_their_flags_and_red_zone(uftrace, run, tmp_path, compiler, flags, strip):
+    if compiler == "clang" and platform.machine() != "x86_64":
+        pytest.skip("clang splits functions only there")
+    (tmp_path / "parts.c").write_text("""#include <stdio.h>
+        #define CALLED __attribute__((noinline))
+        CALLED long compares(long a, long b) { return a < b ? a + 1 : a == b ? a * 77 + 5 : b * a / 3; }
+        CALLED long spills(long a, long b) { volatile long v[3] = { a, b, 7 }; return a < b ? v[0] : v[1] * v[2] / 3; }
+        int main(int argc, char **argv) {
+            for (long i = 0; argv[1] && i < 100000; i++) argc += !(compares(0, i + 1) + spills(0, i + 1));
+            printf("%ld %ld %ld\\n", compares(argc, 1), compares(argc + 5, 3), spills(argc + 5, 3));
+        }""")
+    run("gcc", "-O2", "-fprofile-generate", "parts.c", "-o", "parts")
+    run(tmp_path / "parts", "train")
+    run(compiler, "-O2", flags, *strip.split(), "parts.c", "-o", "parts")
+    assert uftrace("record", "--no-libcall", "./parts").stdout == run(tmp_path / "parts").stdout
+    assert strip or call_counts(uftrace) == {"main": 1, "compares": 2, "spills": 1}

@@ -179,3 +179,14 @@ def test_a_sandbox_never_kills_the_program_for_our_sake(uftrace, build, kind, ca
     if calls == 2:
         stderr = uftrace("record", program, kind, program, "harmless", status=4).stderr
         assert ("cannot be traced" in stderr) == (kind == "no-shmat")
+
+
+@pytest.mark.parametrize("flags", ["-pg", "-finstrument-functions"])
+@pytest.mark.parametrize("opener", ["dlopen(PATH, RTLD_NOW | RTLD_DEEPBIND)", "dlmopen(LM_ID_NEWLM, PATH, RTLD_LAZY)"])
+def test_a_library_that_looks_symbols_up_its_own_way(uftrace, build, flags, opener):
+    library = build("void inner(void) {}\nvoid plugin(void) { inner(); }", f"-shared -fPIC {flags}", name="libp.so")
+    call = opener.replace("PATH", f'"{library}"')
+    program = build(f'#include <dlfcn.h>\nint main(void) {{ ((void (*)(void))dlsym({call}, "plugin"))(); }}',
+                    "-pg -D_GNU_SOURCE")
+    uftrace("record", "--no-libcall", program)
+    assert call_tree(uftrace) == "main{plugin{inner}}"

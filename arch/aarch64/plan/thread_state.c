@@ -145,7 +145,7 @@ static void fill_vectors(mcontext_t *context, const GByteArray *vectors)
 struct call_frame call_frame_build(const struct thread_state *interrupted, const struct call_request *request)
 {
 	struct call_frame frame = { .state = *interrupted };
-	frame.data_address = (interrupted->registers.sp - request->data_size) & -16UL;
+	frame.data_address = (request->stack_top - request->data_size) & -16UL;
 	frame.address = frame.data_address - sizeof(struct signal_frame);
 
 	struct signal_frame *signal = g_new0(struct signal_frame, 1);

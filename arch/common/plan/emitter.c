@@ -32,7 +32,7 @@ static void emit_imports(struct emitter *emitter, const struct stub_source *sour
 	for (guint i = 0; i < uses->len; i++) {
 		const struct import_use *use = &g_array_index(uses, struct import_use, i);
 		struct stub_hooks hooks = source->for_import(source->context, use);
-		if (hooks.function)
+		if (hooks.function || hooks.wrapper != HOOK_ENTER)
 			emit_import(emitter, use, &hooks, &stubs[use->import]);
 	}
 }

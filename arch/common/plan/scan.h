@@ -3,6 +3,13 @@
 
 #include "plan/survey.h"
 
+// An instruction reads the flags that `routine` got or gave, unless a jump leads in between `start` and
+// `end`.
+struct flag_use {
+	uint32_t routine;
+	uint32_t start, end;
+};
+
 struct scan {
 	struct survey *survey;
 	const struct elf_import *imports;
@@ -12,6 +19,7 @@ struct scan {
 	struct bitmap table_targets;                  // where a routine's jump table leads out of it
 	uint32_t profiler_entries[3], explicit_entry; // in the PLT
 	GArray *rows;
+	GArray *flag_uses;
 	GArray *tables; // uint32_t: what the routine in hand takes the address of
 	GArray *walks;  // uint32_t: its loads that could follow a frame pointer
 };

@@ -185,6 +185,54 @@ static void find_fragments(struct scan *scan)
 		((struct routine *)found->pdata[i])->flags |= ROUTINE_FRAGMENT;
 }
 
+// What is only ever jumped to may be one more part of a function whose variables are in the red zone. So may
+// whatever that leads to in turn.
+static void doubt_jump_targets(const struct survey *survey)
+{
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
+		for (guint i = 0; i < survey->jumps->len; i++) {
+			const struct branch *jump = &g_array_index(survey->jumps, struct branch, i);
+			struct routine *to = bitmap_get(&survey->called, jump->target)
+						     ? NULL
+						     : survey_routine_at(survey, jump->target);
+			const struct routine *from =
+				may_be_fragment(survey, to) ? survey_routine_at(survey, jump->source) : NULL;
+			if (!from || from == to ||
+			    !(from->flags & (ROUTINE_USES_RED_ZONE | ROUTINE_OWN_CONVENTION)) ||
+			    (to->flags & ROUTINE_OWN_CONVENTION))
+				continue;
+			to->flags |= ROUTINE_OWN_CONVENTION;
+			has_changed = true;
+		}
+	}
+}
+
+// Hand-written code may pass values in the flags, or below the stack pointer.
+static void find_own_conventions(const struct scan *scan)
+{
+	const struct survey *survey = scan->survey;
+	for (guint i = 0; i < scan->flag_uses->len; i++) {
+		const struct flag_use *use = &g_array_index(scan->flag_uses, struct flag_use, i);
+		struct routine *routine = survey_routine_at(survey, use->routine);
+		if (routine && !bitmap_any(&survey->targets, use->start, use->end) &&
+		    !bitmap_any(&survey->pinned, use->start, use->end))
+			routine->flags |=
+				may_be_fragment(survey, routine) ? ROUTINE_FRAGMENT : ROUTINE_OWN_CONVENTION;
+	}
+	for (guint i = 0; i < survey->jumps->len; i++) {
+		const struct branch *jump = &g_array_index(survey->jumps, struct branch, i);
+		const struct routine *from = survey_routine_at(survey, jump->source);
+		if (!from || !(from->flags & (ROUTINE_OWN_CONVENTION | ROUTINE_USES_RED_ZONE)) ||
+		    (from->flags & ROUTINE_FRAGMENT))
+			continue;
+		struct routine *to = survey_routine_at(survey, jump->target);
+		if (to && to != from &&
+		    ((from->flags & ROUTINE_OWN_CONVENTION) || (to->flags & ROUTINE_READS_RED_ZONE)))
+			to->flags |= ROUTINE_OWN_CONVENTION;
+	}
+}
+
 void survey_run(struct survey *survey, bool is_complete, bool finds_imports)
 {
 	arrange_routines(survey, is_complete);
@@ -199,11 +247,13 @@ void survey_run(struct survey *survey, bool is_complete, bool finds_imports)
 	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct frame_row));
 	g_autoptr(GArray) tables = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GArray) walks = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) flag_uses = g_array_new(false, false, sizeof(struct flag_use));
 	struct scan scan = { .survey = survey,
 			     .has_absolute_addresses = !elf_file_facts(survey->file)->is_position_independent,
 			     .windows = bitmap_create(start, end),
 			     .table_targets = bitmap_create(start, end),
 			     .rows = rows,
+			     .flag_uses = flag_uses,
 			     .tables = tables,
 			     .walks = walks };
 	if (finds_imports) {
@@ -228,6 +278,8 @@ void survey_run(struct survey *survey, bool is_complete, bool finds_imports)
 	SORT_BY(survey->jumps, struct branch, target);
 	SORT_BY(survey->return_loads, struct return_load, offset);
 	find_fragments(&scan);
+	find_own_conventions(&scan);
+	doubt_jump_targets(survey);
 	g_free(scan.windows.bits);
 	g_free(scan.table_targets.bits);
 }

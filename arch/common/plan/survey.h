@@ -25,7 +25,9 @@ enum routine_flag {
 	ROUTINE_PROFILED = 1 << 9,     // calls mcount or __fentry__
 	ROUTINE_EXPLICIT = 1 << 10,    // calls __cyg_profile_func_enter
 	ROUTINE_USES_RED_ZONE = 1 << 11,
-	ROUTINE_LEAVES = 1 << 12, // has a return, or a jump to elsewhere
+	ROUTINE_LEAVES = 1 << 12,         // has a return, or a jump to elsewhere
+	ROUTINE_READS_RED_ZONE = 1 << 13, // before it writes there
+	ROUTINE_OWN_CONVENTION = 1 << 14, // takes or gives values where the hooks do not keep them
 };
 
 struct routine {

@@ -35,6 +35,7 @@ static inline uint64_t return_slot_below(uint64_t stack_pointer)
 
 struct call_request {
 	uint64_t function;
+	uint64_t stack_top;
 	uint64_t signal_return; // the address of SIGNAL_RETURN_CODE
 	uint64_t signal_mask;
 	const GByteArray *vectors;

@@ -23,6 +23,8 @@ enum shape_flag {
 	SHAPE_HIGH_BASE = 1 << 2,  // REX.B
 	SHAPE_HIGH_INDEX = 1 << 3, // REX.X
 	SHAPE_SEGMENT = 1 << 4,
+	SHAPE_READS_FLAGS = 1 << 5,
+	SHAPE_KEEPS_FLAGS = 1 << 6,
 };
 
 // An entry is 0, the number of a node, or LEAF plus the number of a shape.
@@ -170,6 +172,29 @@ static enum effect effect_of(const cs_insn *instruction, bool is_locked)
 	return second->type == X86_OP_MEM && first->size == 8 ? EFFECT_LOAD : EFFECT_OTHER;
 }
 
+#define IS_NAMED(instruction, ...) \
+	has_prefix((instruction)->mnemonic, (const char *const[]){ __VA_ARGS__, NULL })
+
+static bool has_prefix(const char *mnemonic, const char *const *prefixes)
+{
+	while (*prefixes && !g_str_has_prefix(mnemonic, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+// pushf only saves them.
+static enum shape_flag use_of_flags(const cs_insn *instruction, enum flow flow)
+{
+	if (flow == FLOW_BRANCH ||
+	    IS_NAMED(instruction, "set", "cmov", "fcmov", "adc", "sbb", "rcl", "rcr", "lahf"))
+		return SHAPE_READS_FLAGS;
+	return IS_NAMED(instruction, "mov", "lea", "push", "nop", "endbr", "xchg", "cvt", "pxor", "xorp",
+			"not", "bswap", "cdq") ||
+			       instruction->id == X86_INS_POP
+		       ? SHAPE_KEEPS_FLAGS
+		       : 0;
+}
+
 static bool learn_shape(const uint8_t *code, struct shape *shape)
 {
 	struct prefixes prefixes = read_prefixes(code);
@@ -187,6 +212,7 @@ static bool learn_shape(const uint8_t *code, struct shape *shape)
 						      : prefixes.size + 1 + (code[prefixes.size] == 0x0f),
 				 .reg = (code[modrm_at] >> 3 & 7) | (prefixes.rex & 4) << 1,
 				 .flags = prefixes.flags };
+	shape->flags |= use_of_flags(instruction, shape->flow);
 	if (modrm_at && code[modrm_at] < 0xc0) {
 		shape->flags |= SHAPE_MEMORY;
 		address = address_size(code + modrm_at, &displacement);
@@ -277,7 +303,9 @@ bool instruction_decode(const uint8_t *code, size_t available, struct instructio
 				     .flow = shape->flow,
 				     .effect = shape->effect,
 				     .reg = shape->reg,
-				     .immediate_size = shape->immediate_size };
+				     .immediate_size = shape->immediate_size,
+				     .reads_flags = shape->flags & SHAPE_READS_FLAGS,
+				     .keeps_flags = shape->flags & SHAPE_KEEPS_FLAGS };
 	if (shape->flags & SHAPE_MEMORY) {
 		const uint8_t *modrm = code + shape->key_size - 1;
 		unsigned displacement_size, size = address_size(modrm, &displacement_size);

@@ -46,7 +46,8 @@ struct instruction {
 	uint8_t relative_size; // of a direct branch's operand, which ends the instruction
 	uint8_t displacement_at;
 	uint8_t immediate_size;
-	int32_t displacement; // of the memory operand or the branch
+	bool reads_flags, keeps_flags; // neither: it may change them
+	int32_t displacement;          // of the memory operand or the branch
 };
 
 // False if the bytes are no instruction. For one thread at a time.

@@ -19,7 +19,8 @@ struct place {
 	uint32_t offset;
 	struct instruction instruction;
 	struct frame_row row;
-	int32_t deepest; // without unwind information: the largest cfa_offset so far
+	int32_t deepest;       // without unwind information: the largest cfa_offset so far
+	struct flag_use flags; // while they are as some routine was entered or left with them
 	bool has_indirect_jump;
 	bool reads_frame_pointer;
 };
@@ -95,8 +96,10 @@ static void scan_stack_operand(struct scan *scan, struct place *place)
 {
 	const struct instruction *instruction = &place->instruction;
 	struct routine *routine = place->routine;
-	if (instruction->base == BASE_RSP && instruction->displacement < 0)
-		routine->flags |= ROUTINE_USES_RED_ZONE;
+	if (instruction->base == BASE_RSP && instruction->displacement < 0 &&
+	    !(routine->flags & ROUTINE_USES_RED_ZONE))
+		routine->flags |= ROUTINE_USES_RED_ZONE |
+				  (instruction->effect == EFFECT_LOAD ? ROUTINE_READS_RED_ZONE : 0);
 	if (instruction->base == BASE_RBP && !instruction->displacement &&
 	    instruction->effect == EFFECT_LOAD && instruction->reg != REGISTER_RBP &&
 	    place->row.cfa_register == DWARF_RBP)
@@ -137,6 +140,21 @@ static void follow_stack_pointer(struct place *place)
 	place->deepest = MAX(place->deepest, row->cfa_offset);
 	if (instruction_ends_flow(instruction))
 		row->cfa_offset = place->deepest;
+}
+
+static void follow_flags(struct scan *scan, struct place *place)
+{
+	const struct instruction *instruction = &place->instruction;
+
+	if (place->flags.routine && instruction->reads_flags) {
+		place->flags.end = place->offset + 1;
+		g_array_append_val(scan->flag_uses, place->flags);
+	}
+	if (instruction->flow == FLOW_CALL)
+		place->flags = (struct flag_use){ instruction_target(instruction, place->offset),
+						  place->offset + instruction->size, 0 };
+	else if (!instruction->keeps_flags && instruction->effect != EFFECT_NOP)
+		place->flags.routine = 0;
 }
 
 static void scan_instruction(struct scan *scan, struct place *place)
@@ -214,6 +232,7 @@ void scan_routine(struct scan *scan, struct routine *routine)
 	struct place place = {
 		.routine = routine,
 		.offset = routine->offset,
+		.flags = { routine->offset, routine->offset + 1, 0 },
 		.row = { .cfa_register = DWARF_RSP, .cfa_offset = WORD, .return_offset = -WORD }
 	};
 	guint next_row = scan_start_rows(scan, routine, &place.row);
@@ -230,6 +249,7 @@ void scan_routine(struct scan *scan, struct routine *routine)
 		       rows[next_row].address <= scan->survey->low + place.offset)
 			place.row = rows[next_row++];
 		scan_instruction(scan, &place);
+		follow_flags(scan, &place);
 		if (!(routine->flags & ROUTINE_HAS_FRAME_ENTRY))
 			follow_stack_pointer(&place);
 	}

@@ -14,7 +14,7 @@
 #define ERESTART_RESTARTBLOCK 516
 
 #define SYSCALL_SIZE 2
-#define RED_ZONE 128
+
 #define DIRECTION_FLAG (1 << 10)
 #define XSAVE_ALIGNMENT 64
 #define XSAVE_SOFTWARE_BYTES 464
@@ -136,7 +136,7 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 	layout.extended_size = layout.xstate_size + FP_XSTATE_MAGIC2_SIZE;
 
 	struct call_frame frame = { .state = *interrupted };
-	frame.data_address = (interrupted->registers.rsp - RED_ZONE - request->data_size) & -16UL;
+	frame.data_address = (request->stack_top - request->data_size) & -16UL;
 	uint64_t vectors = (frame.data_address - layout.extended_size) & -XSAVE_ALIGNMENT;
 	frame.address = ((vectors - sizeof(struct signal_frame)) & -16UL) - sizeof(uint64_t);
 

@@ -77,6 +77,28 @@ function counts_down
 	ret
 end counts_down
 
+function gives_carry
+	mov $1, %eax
+	cmp $5, %edi
+	ret
+end gives_carry
+
+function uses_carry
+	call gives_carry
+	adc $0, %eax
+	ret
+end uses_carry
+
+function fills_red_zone
+	mov %rdi, -16(%rsp)
+	jmp _takes_red_zone
+end fills_red_zone
+
+function _takes_red_zone
+	mov -16(%rsp), %rax
+	ret
+end _takes_red_zone
+
 function holds_data
 	mov 1f(%rip), %eax
 	ret
