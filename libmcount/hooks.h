@@ -12,7 +12,8 @@ uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers
 FAST_HOOK bool hook_leave(uintptr_t slot);
 void hook_leave_general(struct hook_registers *registers);
 
-// Gives a frame to a call that is already running, and has it return through a thunk if it may. It makes no event.
+// Gives a frame to a call that is already running, and has it return through a thunk if it may. It makes no
+// event.
 void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address);
 
 // For -finstrument-functions. `slot` holds the hook's own return address; `caller` is the function's.

@@ -9,7 +9,7 @@ struct eh_frame;
 struct frame_entry {
 	uint64_t address;
 	uint64_t size;
-	uint64_t offset; // of the FDE in the section
+	uint64_t offset;   // of the FDE in the section
 	bool has_handlers; // for exceptions
 };
 

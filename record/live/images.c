@@ -179,7 +179,8 @@ bool images_may_catch_at(const struct images *images, uint64_t return_address)
 {
 	const struct image *image = images_at(images, return_address);
 	struct frame_entry entry;
-	return image && image != images_named(images, "libc.so.") && eh_frame_find(image->frames, return_address - 1 - image->bias, &entry) && entry.has_handlers;
+	return image && image != images_named(images, "libc.so.") &&
+	       eh_frame_find(image->frames, return_address - 1 - image->bias, &entry) && entry.has_handlers;
 }
 
 static int add_frame(Dwfl_Frame *state, void *context)

@@ -11,7 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static struct stub_hooks hook_entry(void *context, uint32_t offset)
 {
 	(void)context;
-	return (struct stub_hooks){ .function = FIRST_FUNCTION, .may_be_muted = offset & 1, .may_be_counted = offset & 2 };
+	return (struct stub_hooks){ .function = FIRST_FUNCTION,
+				    .may_be_muted = offset & 1,
+				    .may_be_counted = offset & 2 };
 }
 
 static struct stub_hooks hook_import(void *context, const struct import_use *use)
@@ -26,7 +28,8 @@ static void plan(struct module *module)
 	module_list_functions(module);
 	g_autoptr(GPtrArray) routines = g_ptr_array_new();
 	for (size_t i = 0; i < module->function_count; i++)
-		if (module->functions[i].routine && !(module->functions[i].routine->flags & ROUTINE_UNDECODABLE))
+		if (module->functions[i].routine &&
+		    !(module->functions[i].routine->flags & ROUTINE_UNDECODABLE))
 			g_ptr_array_add(routines, module->functions[i].routine);
 
 	scoped(layout) layout = layout_create(module->survey);
