@@ -14,7 +14,7 @@
 #define WAKE_INTERVAL_NS 100000000
 #define WAKE_SIGNAL SIGURG
 // With the code restored, only memory is at stake, so that gets little time.
-#define RELEASE_TIMEOUT_NS 500000000
+#define RELEASE_TIMEOUT_NS 2000000000
 
 struct work {
 	struct segment *segment;
@@ -43,6 +43,15 @@ static bool is_inside_library(const struct work *work, struct stopped_thread *th
 static struct stopped_thread *find_free_thread(const struct work *work)
 {
 	const GPtrArray *threads = work->tracee->stopped;
+	const struct images *images = work->tracee->images;
+	// A recorder that was killed may have left a thread on libmcount's one stack.
+	for (guint i = 0; i < threads->len; i++) {
+		const GArray *frames = tracee_frames(work->tracee, threads->pdata[i]);
+		if (frames->len &&
+		    images_at(images, g_array_index(frames, struct stack_frame, 0).stack_pointer) ==
+			    images_named(images, LIBRARY_NAME))
+			return NULL;
+	}
 	for (guint i = 0; i < threads->len; i++)
 		if (!is_inside_library(work, threads->pdata[i]))
 			return threads->pdata[i];
@@ -155,7 +164,8 @@ static struct error *try_restoring(struct work *work, struct stopped_thread *thr
 			return err;
 		swap_apply(swap);
 		work->restored = g_steal_pointer(&swap);
-		work->tracee->deadline = clock_monotonic_ns() + RELEASE_TIMEOUT_NS;
+		if (work->kind == REPATCH_DETACH)
+			work->tracee->deadline = clock_monotonic_ns() + RELEASE_TIMEOUT_NS;
 	}
 	const GPtrArray *threads = work->tracee->stopped;
 	for (guint i = 0; i < threads->len; i++)
