@@ -258,7 +258,8 @@ void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address)
 	keeps_return_address |=
 		(call.site->flags & SITE_KEEPS_RETURN) && !is_thunk_address(plain_address(*return_address));
 	uintptr_t thunk = keeps_return_address ? 0 : thunk_find_or_create(call.caller);
-	call.thunk = thunk ? address_saved_like(thunk + THUNK_CALL_SIZE, *return_address, slot) : 0;
+	call.thunk =
+		thunk ? function_saved_address(function, slot, *return_address, thunk + THUNK_CALL_SIZE) : 0;
 	if ((call.site->flags & SITE_HOOKED) && enter(&call, slot + 1) && call.thunk)
 		*return_address = call.thunk;
 }

@@ -84,6 +84,20 @@ bool function_contains(uint32_t function, uintptr_t address)
 	return address - module->base - site->offset <= site->rule.function_size;
 }
 
+uintptr_t function_saved_address(uint32_t function, uintptr_t slot, uintptr_t saved, uintptr_t address)
+{
+	for (const struct module *module = modules; module < modules + module_count; module++) {
+		const struct plan *plan = module->size ? module->site_plan : NULL;
+		if (plan && function - plan->first_function < plan->sites.count) {
+			const struct site *site = site_of(function);
+			return address_saved_like(address, saved, slot,
+						  (const char *)module->base + site->offset,
+						  site->rule.function_size);
+		}
+	}
+	return 0;
+}
+
 // A file that is loaded again and again gets the same plan each time, which is mapped once.
 static struct placement *map_plan(struct module *module, uint64_t offset, uint64_t size)
 {

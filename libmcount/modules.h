@@ -27,6 +27,8 @@ bool modules_hold_compiled_code(uintptr_t address);
 // NULL unless the address is in a stub. `*base` is that module's.
 const struct stub_place *stub_place_at(uintptr_t address, uintptr_t *base);
 bool function_contains(uint32_t function, uintptr_t address);
+// What to store in place of the return address that a call of it has saved, to return to `address`. Or 0.
+uintptr_t function_saved_address(uint32_t function, uintptr_t slot, uintptr_t saved, uintptr_t address);
 // The function whose first instruction a thread at this address has left behind, or 0.
 uint32_t function_running_at(uintptr_t address);
 

@@ -1,14 +1,15 @@
 #include "libmcount/recover.h"
 
 #include "libmcount/fiber.h"
+#include "libmcount/modules.h"
 #include "libmcount/stack.h"
 #include "libmcount/thunks.h"
 
 // Each slot is checked before it is written, and either value returns to the same place.
 
-static void replace(uintptr_t *word, uintptr_t slot, uintptr_t address)
+static void replace(uintptr_t *word, const struct frame *frame, uintptr_t address)
 {
-	uintptr_t replacement = address_saved_like(address, *word, slot);
+	uintptr_t replacement = function_saved_address(frame->function, frame->slot, *word, address);
 	*word = replacement ? replacement : *word;
 }
 
@@ -24,7 +25,7 @@ void recover_return_addresses(uintptr_t slot)
 		    is_thunk_address(plain_address(*word))) {
 			frame->flags |= FRAME_RECOVERED;
 			frame->return_address = real_return_address(plain_address(*word));
-			replace(word, frame->slot, frame->return_address);
+			replace(word, frame, frame->return_address);
 		}
 	}
 }
@@ -37,7 +38,7 @@ void recover_thunks(void)
 		return;
 	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
 		if ((frame->flags & FRAME_RECOVERED) && slot_holds(frame->slot, frame->return_address))
-			replace(saved_return_address(frame->slot), frame->slot,
+			replace(saved_return_address(frame->slot), frame,
 				thunk_find(frame->return_address) + THUNK_CALL_SIZE);
 		frame->flags &= ~FRAME_RECOVERED;
 		// The frames further out stay real for this call's sake.

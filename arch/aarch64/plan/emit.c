@@ -159,7 +159,9 @@ static void emit_moved(struct emitter *emitter, uint32_t offset, const struct in
 		emit_number(emitter, instruction->flow == FLOW_INDIRECT_CALL ? BR(register_n(word)) : word);
 
 	if (layout_rewrite_at(emitter->layout, offset) == REWRITE_REAL_RETURN)
-		emit_real_return(emitter, word == XPACLRI ? X30 : register_d(word));
+		emit_real_return(emitter, word == XPACLRI                   ? X30
+					  : second_word_register(word) < SP ? second_word_register(word)
+									    : register_d(word));
 }
 
 static void emit_detour_body(struct emitter *emitter, const struct detour *detour)

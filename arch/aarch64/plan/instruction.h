@@ -95,6 +95,14 @@ static inline uint32_t word_load_offset(uint32_t word)
 	return bits_of(word, 10, 12) * sizeof(uint64_t);
 }
 
+// The register that gets the second word at some address, as of a frame record; or SP for none.
+static inline unsigned second_word_register(uint32_t word)
+{
+	if (is_word_load(word) && word_load_offset(word) == sizeof(uint64_t))
+		return register_d(word);
+	return (word & 0xffff8000) == 0xa9400000 ? bits_of(word, 10, 5) : SP; // ldp xd, xe, [xn]
+}
+
 // mov xd, xm
 static inline bool is_register_move(uint32_t word)
 {

@@ -25,8 +25,10 @@ struct place {
 	uint32_t offset;
 	struct instruction instruction;
 	struct content registers[SP + 1];
-	guint first_load; // in survey.return_loads
+	guint first_load;  // in survey.return_loads
+	uint32_t previous; // the last instruction that was no branch
 	bool has_called;
+	bool reads_frame_pointer;
 	uint32_t return_holders; // one bit for each register that it returns through, or restores x30 from
 };
 
@@ -132,6 +134,26 @@ static void scan_return_address_use(struct scan *scan, struct place *place)
 	}
 }
 
+// For code that follows the frame records by itself.
+static void scan_frame_walk(struct scan *scan, struct place *place)
+{
+	uint32_t word = place->instruction.word;
+	bool is_record_load = second_word_register(word) < X30 && register_n(word) != SP;
+	bool is_word_store = (word & 0xffc00000) == 0xf9000000 || (word & 0xffe00c00) == 0xf8000000;
+	// Unoptimised code adds the 8 first.
+	bool is_stepwise = is_word_load(word) && !word_load_offset(word) &&
+			   is_immediate_add(place->previous) &&
+			   bits_of(place->previous, 10, 12) == sizeof(uint64_t) &&
+			   register_d(place->previous) == register_n(word);
+	place->previous = word;
+	if ((is_record_load || is_stepwise) && scan->walks->len <= MAX_WALK_LOADS)
+		g_array_append_val(scan->walks, place->offset);
+	place->reads_frame_pointer |= (is_register_move(word) && register_m(word) == X29) ||
+				      (is_word_store && register_d(word) == X29) ||
+				      (register_n(word) == X29 &&
+				       (is_record_load || (is_word_load(word) && !word_load_offset(word))));
+}
+
 static uint32_t word_at(const struct routine *routine, uint32_t offset)
 {
 	struct instruction instruction;
@@ -195,6 +217,7 @@ static void scan_instruction(struct scan *scan, struct place *place)
 		scan_register_branch(scan, place);
 	} else {
 		scan_return_address_use(scan, place);
+		scan_frame_walk(scan, place);
 		follow_registers(scan, place);
 	}
 	if (instruction_is_call(instruction)) {
@@ -209,6 +232,7 @@ void scan_routine(struct scan *scan, struct routine *routine)
 			       .offset = routine->offset,
 			       .first_load = scan->survey->return_loads->len };
 	scan_start_rows(scan, routine, &(struct frame_row){ .cfa_register = SP });
+	g_array_set_size(scan->walks, 0);
 	routine->padding = 0;
 	if ((routine->offset | routine->size) % INSTRUCTION_SIZE) {
 		routine->flags |= ROUTINE_UNDECODABLE;
@@ -219,6 +243,8 @@ void scan_routine(struct scan *scan, struct routine *routine)
 	     place.offset += INSTRUCTION_SIZE)
 		scan_instruction(scan, &place);
 	sift_return_loads(scan, &place);
+	if (place.reads_frame_pointer)
+		scan_note_frame_walk(scan, routine);
 	if (is_veneer(scan->survey, &place))
 		routine->flags |= ROUTINE_FRAGMENT;
 }

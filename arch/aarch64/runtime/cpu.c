@@ -44,8 +44,7 @@ void code_written(const void *code, size_t size)
 enum signing {
 	SIGNING_NONE,
 	SIGNING_KEY_A,
-	SIGNING_KEY_B,
-	SIGNING_COUNT
+	SIGNING_KEY_B
 };
 
 static uintptr_t sign(uintptr_t address, uintptr_t stack_pointer, enum signing signing)
@@ -59,16 +58,24 @@ static uintptr_t sign(uintptr_t address, uintptr_t stack_pointer, enum signing s
 	return x17;
 }
 
-// A signature has few bits, so now and then two ways of signing give the same word.
-uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot)
+// A signature may have as few as three bits, so the saved word alone does not say whether it has one.
+static enum signing signing_of(const uint32_t *code, size_t count)
 {
-	uintptr_t stack_pointer = slot + sizeof(uintptr_t), result = 0;
-	for (enum signing signing = 0; signing < SIGNING_COUNT; signing++) {
-		if (sign(plain_address(saved), stack_pointer, signing) != saved)
-			continue;
-		if (result && result != sign(address, stack_pointer, signing))
-			return 0;
-		result = sign(address, stack_pointer, signing);
+	for (size_t i = 0; i < count; i++) {
+		if (code[i] == 0xd503233f || code[i] == 0xdac103fe) // paciasp; pacia x30, sp
+			return SIGNING_KEY_A;
+		if (code[i] == 0xd503237f || code[i] == 0xdac107fe) // the same with key B
+			return SIGNING_KEY_B;
 	}
-	return result;
+	return SIGNING_NONE;
+}
+
+uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot, const void *code,
+			     size_t size)
+{
+	enum signing signing = signing_of(code, size / sizeof(uint32_t));
+	uintptr_t stack_pointer = slot + sizeof(uintptr_t);
+	return sign(plain_address(saved), stack_pointer, signing) == saved
+		       ? sign(address, stack_pointer, signing)
+		       : 0;
 }

@@ -45,8 +45,10 @@ static inline uintptr_t plain_address(uintptr_t address)
 	return x30;
 }
 
-// `address`, in the form in which the call that has this slot has saved another. 0 if that is not certain.
-uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot);
+// `address`, in the form in which the call that has this slot has saved another. `code` is its
+// function. 0 if that form is not understood.
+uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot, const void *code,
+			     size_t size);
 
 // The slot of the call that filled a jmp_buf. glibc keeps the stack pointer in the fourteenth word, mixed
 // with the pointer guard (JB_SP in its jmpbuf-offsets.h, PTR_MANGLE in its sysdep.h).

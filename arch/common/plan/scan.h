@@ -10,6 +10,9 @@ struct flag_use {
 	uint32_t start, end;
 };
 
+// A function with more candidate loads than this uses its frame address for something else.
+#define MAX_WALK_LOADS 16
+
 struct scan {
 	struct survey *survey;
 	const struct elf_import *imports;
@@ -37,6 +40,8 @@ void scan_note_branch(struct scan *scan, struct routine *routine, uint32_t offse
 // For a use of a GOT slot. False if it is an ordinary import.
 bool scan_note_instrumentation(struct scan *scan, struct routine *routine, uint32_t offset, long import,
 			       bool is_call);
+// For a routine that reads its frame pointer: takes `walks` for loads of return addresses.
+void scan_note_frame_walk(struct scan *scan, struct routine *routine);
 // Loads `rows`. `*row` comes in as that of a function just called, and goes out as the routine's first.
 // Gives the index of the next one.
 guint scan_start_rows(struct scan *scan, struct routine *routine, struct frame_row *row);

@@ -95,3 +95,15 @@ guint scan_start_rows(struct scan *scan, struct routine *routine, struct frame_r
 		routine->flags |= routine->flags & ROUTINE_UNNAMED ? ROUTINE_FRAGMENT : ROUTINE_NOT_CALLED;
 	return next;
 }
+
+void scan_note_frame_walk(struct scan *scan, struct routine *routine)
+{
+	// An unwinder installs a new return address, and has to see the same frames in both of its passes.
+	if ((routine->flags & ROUTINE_MOVES_RETURN) || !scan->walks->len || scan->walks->len > MAX_WALK_LOADS)
+		return;
+	routine->flags |= ROUTINE_LOADS_RETURN;
+	for (guint i = 0; i < scan->walks->len; i++) {
+		struct return_load load = { .offset = g_array_index(scan->walks, uint32_t, i) };
+		g_array_append_val(scan->survey->return_loads, load);
+	}
+}

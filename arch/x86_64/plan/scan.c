@@ -10,8 +10,6 @@
 #define DWARF_RSP 7
 #define REGISTER_RBP 5
 #define WORD 8
-// A function with more candidate loads than this uses its frame address for something else.
-#define MAX_WALK_LOADS 16
 
 // Where the scan stands in one routine.
 struct place {
@@ -207,15 +205,6 @@ static void scan_jump_table(struct scan *scan, const struct routine *routine, ui
 	}
 }
 
-static void note_frame_walk(struct scan *scan, struct routine *routine)
-{
-	routine->flags |= ROUTINE_LOADS_RETURN;
-	for (guint i = 0; i < scan->walks->len; i++) {
-		struct return_load load = { .offset = g_array_index(scan->walks, uint32_t, i) };
-		g_array_append_val(scan->survey->return_loads, load);
-	}
-}
-
 static void measure_padding(struct routine *routine, uint32_t limit)
 {
 	struct instruction instruction;
@@ -260,8 +249,6 @@ void scan_routine(struct scan *scan, struct routine *routine)
 
 	for (guint i = 0; place.has_indirect_jump && i < scan->tables->len; i++)
 		scan_jump_table(scan, routine, g_array_index(scan->tables, uint32_t, i));
-	// An unwinder installs a new return address, and has to see the same frames in both of its passes.
-	if (place.reads_frame_pointer && !(routine->flags & ROUTINE_MOVES_RETURN) && scan->walks->len &&
-	    scan->walks->len <= MAX_WALK_LOADS)
-		note_frame_walk(scan, routine);
+	if (place.reads_frame_pointer)
+		scan_note_frame_walk(scan, routine);
 }

@@ -51,10 +51,12 @@ static inline uintptr_t plain_address(uintptr_t address)
 	return address;
 }
 
-// `address`, in the form in which the call that has this slot has saved another. 0 if that is not certain.
-static inline uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot)
+// `address`, in the form in which the call that has this slot has saved another. `code` is its
+// function. 0 if that form is not understood.
+static inline uintptr_t address_saved_like(uintptr_t address, uintptr_t saved, uintptr_t slot,
+					   const void *code, size_t size)
 {
-	(void)saved, (void)slot;
+	(void)saved, (void)slot, (void)code, (void)size;
 	return address;
 }
 
