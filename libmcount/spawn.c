@@ -80,7 +80,8 @@ static long exec_traced(struct exec *exec)
 		extended[count] = session_variable();
 		extended[count + 1] = entry;
 		extended[count + 2] = NULL;
-		exec->arguments[exec->environment_index] = (long)extended;
+		// Not a cast, which crashes the analyzer of clang-tidy 14.
+		memcpy(&exec->arguments[exec->environment_index], &extended, sizeof(extended));
 	}
 	long result = call_original(exec);
 	report_failure();
