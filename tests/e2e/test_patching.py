@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from conftest import PROGRAMS, ROOT, on_x86
+from conftest import IS_X86, PROGRAMS, ROOT, on_x86
 from trace_text import call_counts, call_tree
 
 HARD = re.findall(r"^function (\w+)", (PROGRAMS / "hard_functions.S").read_text(), re.M)
@@ -46,6 +46,7 @@ def test_choosing_functions(uftrace, build, options, tree):
     assert call_tree(uftrace) == tree
 
 
+@on_x86
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", "-pg -mfentry -mnop-mcount -fno-pie -no-pie"),
     ("clang", "-fxray-instrument -fxray-instruction-threshold=1")])
@@ -66,7 +67,9 @@ def test_stripped_program(uftrace, build):
     program = build("sample.c", "-s")
     uftrace("record", "--no-libcall", program)
     counts = call_counts(uftrace)
-    assert sorted(counts.values()) == [1, 1, 1, 2, 4] and all(name.startswith("sample+0x") for name in counts)
+    start_up = [] if IS_X86 else [1] * 4  # there, crtbegin.o has unwind entries
+    assert sorted(counts.values()) == [*start_up, 1, 1, 1, 2, 4]
+    assert all(name.startswith("sample+0x") for name in counts)
     leaf = counts.most_common(1)[0][0]
     for option in ("-P", "-F"):
         uftrace("record", "--no-libcall", option, leaf, program)

@@ -9,6 +9,13 @@ from conftest import IS_X86, on_x86
 
 PROGRAMS = Path(__file__).parent / "programs"
 THIRD_ARGUMENT = "rdx" if IS_X86 else "x2"
+
+
+def in_memory(result):
+    """AArch64 does not keep the address of a result that is too large for registers."""
+    return result if IS_X86 else "<optimized out>"
+
+
 C_CALLS = [
     "integers('a', 200, -3, -4, 5, -6, 1, -8) = 282;",
     "reals(1.500000, 2, 3.250000, 4.500000, 5.500000) = 16.750000;",
@@ -17,15 +24,16 @@ C_CALLS = [
     r'pointers("a "b"\n", "NULL", "<0x8>", &level, 0) = " "b"\n";',
     "hues(RED, BLUE|GREEN) = BLUE;",
     "by_value(point{x=1, y=2}, big{a=3, b=4, c=5}, mixed{d=0.500000, name=\"abc\", small=5, negative=-2}, "
-    "floats{a=1.000000, b=2.000000, c=3.000000}, tight{c='t', i=6}, 7) = big{a=1, b=5, c=7};",
+    "floats{a=1.000000, b=2.000000, c=3.000000}, tight{c='t', i=6}, 7) = " + in_memory("big{a=1, b=5, c=7}") + ";",
     'mixed_result(&point{x=1, y=2}) = mixed{d=2.000000, name="ok", small=1, negative=-1};',
     "spills(1, 2, 3, 4, 5, 0, -7, 8) = 8;",
     "unusual({...}, complex{re=1.000000, im=2.000000}, &level, 4, 3.000000) = 3.000000;",
 ]
 CXX_CALLS = [
     'api::strings("ab"s, "a string too long for the object"s, "view"sv, "ref"sv)'
-    ' = "aba string too long for the object"s;',
-    "api::classes(Plain{...}, Owner{...}, Empty{}, Derived{...}, unique_ptr{...}, On) = Owner{...};",
+    ' = ' + in_memory('"aba string too long for the object"s') + ";",
+    "api::classes(Plain{...}, Owner{...}, Empty{}, Derived{...}, unique_ptr{...}, On) = "
+    + in_memory("Owner{...}") + ";",
     "api::pack(1, 2, 3) = 6;",
     "api::Counter::Counter(ADDRESS, 5);",
     "api::Counter::~Counter(ADDRESS);",
@@ -57,7 +65,7 @@ def calls(uftrace):
     def trace(*arguments, tool=uftrace, replay=()):
         tool("record", "--no-event", *arguments)
         text = tool("replay", "-f", "none", *replay).stdout
-        return [re.sub(r"0x7f[0-9a-f]{10}", "ADDRESS", line.strip()) for line in text.splitlines()]
+        return [re.sub(r"0x[0-9a-f]{12}", "ADDRESS", line.strip()) for line in text.splitlines()]
     return trace
 
 
@@ -70,7 +78,7 @@ def calls(uftrace):
     ("clang", "-gdwarf-4 -O2"),
 ])
 def test_c_values_from_dwarf(build, calls, compiler, flags):
-    patch = [] if "-pg" in flags else ["-P", "."]
+    patch = [] if "-pg" in flags else ["-P", "." if IS_X86 else "^[^_]"]  # there, libgcc does long doubles
     lines = calls(*patch, "-a", "--expand-structs", "-F", "main", build("values.c", flags, compiler))
     # Only gcc says that a union is transparent.
     lines = [line.replace("{integer=&level, text=&level}", "&level") for line in lines]
@@ -91,7 +99,7 @@ def test_classes_passed_by_hidden_reference_are_expanded_when_reading(build, cal
     program = build("values.cpp", "-std=c++17 -pg -g", "g++", name="cxx")
     [line] = calls("-a", "-F", "api::classes", "-D", "1", program, replay=["--expand-structs"])
     assert line.startswith("api::classes(Plain{a=1}, Owner{a=2}, Empty{}, Derived{a=3, owner=Owner{a=4}}, ")
-    assert line.endswith(", On) = Owner{a=8};")
+    assert line.endswith(", On) = " + in_memory("Owner{a=8}") + ";")
 
 
 @pytest.mark.parametrize("level", ["0", "2"])
