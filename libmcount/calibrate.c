@@ -7,6 +7,7 @@
 #define WARM_UP_CALLS 4
 #define MEASURED_CALLS 32
 #define MAX_TRIES 20
+#define WORK_STEPS 8
 
 // Calls an empty function through a stub and the fast hooks. The call returns to calibration_return.
 void calibration_calls(unsigned count);
@@ -21,6 +22,26 @@ static union {
 } scratch;
 static struct ring *const scratch_cell = &scratch.ring;
 
+__attribute__((noinline)) static void do_nothing(unsigned count)
+{
+	__asm__ volatile("" ::"r"(count));
+}
+
+// A program's own work overlaps with the hooks, so calls that do nothing else would overstate their cost.
+// Work before every other call comes closest to what SQLite, Lua and C++ containers are seen to pay.
+__attribute__((noinline)) static void work_and_call(void (*call)(unsigned), unsigned count)
+{
+	for (uint64_t value = 1; count--; call(1)) {
+		if (count % 2)
+			continue;
+#pragma GCC unroll 16
+		for (int step = 0; step < WORK_STEPS; step++) {
+			value += value >> 3;
+			__asm__ volatile("" : "+r"(value));
+		}
+	}
+}
+
 static void run_on_scratch_ring(void)
 {
 	struct thread_local saved = local;
@@ -32,7 +53,7 @@ static void run_on_scratch_ring(void)
 	local.last_frame = frames + 1;
 	// A commit that failed would go on in the general hooks.
 	local.sequence = &local.no_sequence;
-	calibration_calls(WARM_UP_CALLS + MEASURED_CALLS + 1);
+	work_and_call(calibration_calls, WARM_UP_CALLS + MEASURED_CALLS + 1);
 	local = saved;
 }
 
@@ -55,6 +76,14 @@ static bool measure(void)
 	// A slow counter may not tick at all during a call.
 	if (total > 2 * (shortest + 1) * MEASURED_CALLS)
 		return false;
+	uint64_t stamps[2] = { clock_fast_stamp() };
+	work_and_call(do_nothing, 4 * MEASURED_CALLS);
+	stamps[1] = clock_fast_stamp();
+	uint64_t unhooked = ticks_between(stamps, 0, 1) / 4;
+	if (unhooked > total / 2)
+		return false;
+	total -= unhooked;
+	inside = inside < total ? inside : total;
 	struct hook_cost *cost = &recorder.session->hook_cost;
 	__atomic_fetch_add(&cost->calls, MEASURED_CALLS, __ATOMIC_RELAXED);
 	__atomic_fetch_add(&cost->ticks, total, __ATOMIC_RELAXED);
