@@ -38,7 +38,7 @@ def test_hard_functions(uftrace, run, build, flags):
     ("-P . -U ^m", "top{leaf leaf nap} leaf leaf"),
     ("-U mid -P mid;nap", "mid nap mid"),
     ("-P l* --match=glob", "leaf leaf leaf leaf"),
-    ("-P . -Z 38 -U main", "mid mid"),
+    pytest.param("-P . -Z 38 -U main", "mid mid", marks=on_x86),
     ("-P nap -P usleep@libc", "nap{usleep}"),
 ])
 def test_choosing_functions(uftrace, build, options, tree):

@@ -65,7 +65,7 @@ def calls(uftrace):
     def trace(*arguments, tool=uftrace, replay=()):
         tool("record", "--no-event", *arguments)
         text = tool("replay", "-f", "none", *replay).stdout
-        return [re.sub(r"0x[0-9a-f]{12}", "ADDRESS", line.strip()) for line in text.splitlines()]
+        return [re.sub(r"0x(7f|ff)[0-9a-f]{10}\b", "ADDRESS", line.strip()) for line in text.splitlines()]
     return trace
 
 
