@@ -102,10 +102,9 @@ void swap_destroy(struct swap *swap)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // The place in the unpatched code that is as good as `address`.
-static uint64_t leave_plan(const struct module_swap *module, uint64_t address)
+static uint64_t leave_plan(const struct remote_plan *plan, uint64_t base, uint64_t address)
 {
-	const struct remote_plan *plan = &module->applied;
-	uint64_t base = module->code.base, result = address;
+	uint64_t result = address;
 	// The last match is past any instructions that were left out.
 	if (address - plan->stubs < plan->stubs_size) {
 		FOR_EACH (const struct stub_place, place, plan->places)
@@ -131,7 +130,11 @@ static uint64_t enter_plan(const struct swap *swap, const struct module_swap *mo
 
 static uint64_t translate(const struct swap *swap, const struct module_swap *module, uint64_t address)
 {
-	return enter_plan(swap, module, leave_plan(module, address));
+	address = leave_plan(&module->applied, module->code.base, address);
+	// A recorder that died may have let threads into the wanted plan without saying so.
+	if (swap->restores)
+		address = leave_plan(&module->wanted, module->code.base, address);
+	return enter_plan(swap, module, address);
 }
 
 bool swap_is_empty(const struct swap *swap)
@@ -217,6 +220,17 @@ static bool write_changes(const struct tracee *tracee, const struct text *text, 
 	return true;
 }
 
+static void move_threads(const struct swap *swap, const struct module_swap *module, bool from_stubs)
+{
+	for (guint i = 0; i < swap->tracee->stopped->len; i++) {
+		struct stopped_thread *thread = swap->tracee->stopped->pdata[i];
+		uint64_t address = thread_next_address(&thread->state),
+			 moved = translate(swap, module, address);
+		if (moved != address && swap_was_stub(swap, address) == from_stubs)
+			tracee_move(thread, moved);
+	}
+}
+
 static bool swap_module(struct swap *swap, struct module_swap *module)
 {
 	struct tracee *tracee = swap->tracee;
@@ -236,17 +250,17 @@ static bool swap_module(struct swap *swap, struct module_swap *module)
 	if (!swap->restores && !change(&text, &module->wanted, base, false))
 		return false;
 
-	for (guint i = 0; i < tracee->stopped->len; i++) {
-		struct stopped_thread *thread = tracee->stopped->pdata[i];
-		uint64_t address = thread_next_address(&thread->state),
-			 moved = translate(swap, module, address);
-		if (moved != address)
-			tracee_move(thread, moved);
-	}
-	module->code.applied = module->code.wanted =
-		swap->restores ? (struct placed_plan){ 0 } : module->code.wanted;
-	return write_changes(tracee, &text, base) &&
-	       tracee_write(tracee, module->address, &module->code, sizeof(module->code));
+	// We may be killed after any step, and a stub stays valid while the code it came from does not.
+	move_threads(swap, module, false);
+	if (!write_changes(tracee, &text, base))
+		return false;
+	move_threads(swap, module, true);
+	// Stubs that threads may still stand in stay on record, for whoever releases them.
+	struct module_code *code = &module->code;
+	if (swap->restores && code->applied.plan)
+		code->wanted = code->applied;
+	code->applied = swap->restores ? (struct placed_plan){ 0 } : code->wanted;
+	return tracee_write(tracee, module->address, code, sizeof(*code));
 }
 
 unsigned swap_apply(struct swap *swap)
@@ -260,7 +274,8 @@ unsigned swap_apply(struct swap *swap)
 bool swap_was_stub(const struct swap *swap, uint64_t address)
 {
 	FOR_EACH (const struct module_swap, module, swap->modules)
-		if (address - module->applied.stubs < module->applied.stubs_size)
+		if (address - module->applied.stubs < module->applied.stubs_size ||
+		    address - module->wanted.stubs < module->wanted.stubs_size)
 			return true;
 	return false;
 }

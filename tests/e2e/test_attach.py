@@ -114,7 +114,8 @@ def test_rounds_on_busy_threads(uftrace, servers):
 def test_the_process_outlives_a_killed_uftrace(uftrace, servers):
     server = servers.server()
     before = code_of(server.pid)
-    server.ask("busy")
+    # Stopping a thread ends its epoll_wait, and a uftrace that is killed just then cannot restart the call.
+    server.ask("busy 1")
     delays = random.Random(1)
     for _ in range(ROUNDS):
         tracer = servers.start([UFTRACE, "attach", server.pid])

@@ -190,3 +190,16 @@ def test_a_library_that_looks_symbols_up_its_own_way(uftrace, build, flags, open
                     "-pg -D_GNU_SOURCE")
     uftrace("record", "--no-libcall", program)
     assert call_tree(uftrace) == "main{plugin{inner}}"
+
+
+@pytest.mark.parametrize("names", [["blocks"], ["blocks", "info.new"]])
+def test_a_recorder_killed_at_its_start_does_not_block_the_directory(uftrace, build, tmp_path, names):
+    directory = tmp_path / "uftrace.data"
+    directory.mkdir()
+    for name in names:
+        (directory / name).write_text("mine")
+    assert "not a recording" in uftrace("record", build("sample.c"), status=1).stderr
+    for name in names:
+        (directory / name).write_text("")
+    uftrace("record", build("sample.c"))
+    assert "main" in uftrace("report").stdout

@@ -41,6 +41,14 @@ static bool is_locked(int directory)
 	return blocks >= 0 && flock(blocks, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 }
 
+static bool is_unwritten_file(int directory, const char *name)
+{
+	struct stat status;
+	return (!strcmp(name, BLOCKS_FILE) || !strcmp(name, NEW_INFO_FILE)) &&
+	       !fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) && S_ISREG(status.st_mode) &&
+	       !status.st_size;
+}
+
 static enum content classify(const char *path)
 {
 	struct stat status;
@@ -55,14 +63,20 @@ static enum content classify(const char *path)
 
 	char magic[sizeof(INFO_MAGIC)] = "";
 	scoped_fd info = openat(directory, INFO_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	// A recorder that was killed as it started has not renamed the file yet.
+	if (info < 0)
+		info = openat(directory, NEW_INFO_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	bool has_magic = info >= 0 && read(info, magic, sizeof(magic) - 1) > 0;
 	bool is_own = has_magic && !strcmp(magic, INFO_MAGIC),
 	     is_legacy = has_magic && !strcmp(magic, LEGACY_MAGIC);
 
 	enum content content = CONTENT_EMPTY;
 	for (const char *name; (name = g_dir_read_name(listing));) {
-		if (!is_own && !is_legacy)
+		if (!is_own && !is_legacy) {
+			if (is_unwritten_file(directory, name))
+				continue;
 			return CONTENT_FOREIGN;
+		}
 		if (!(is_own ? is_own_file(name) : directory_is_legacy_file(name)) ||
 		    fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
 			return CONTENT_ANNOTATED;
