@@ -20,7 +20,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "abi": set(),
     "utils": set(),
     "include": set(),
-    "symbols": {"utils"},
+    "symbols": {"abi", "utils"},
     "values": {"symbols", "abi", "utils"},
     "trace": {"values", "symbols", "abi", "utils"},
     "record": BELOW_TRACE | {"trace", "include"},

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/bisect.h"
 #include "abi/filter.h"
 
 // The stubs start with a table of these addresses, which libmcount fills in.
@@ -136,13 +137,7 @@ static inline const void *plan_last_up_to(const struct plan *plan, struct plan_a
 					  size_t key_position, uint32_t key)
 {
 	const char *items = plan_items(plan, array);
-	uint32_t low = 0, high = array.count;
-	while (low < high) {
-		uint32_t middle = (low + high) / 2;
-		if (*(const uint32_t *)(items + middle * item_size + key_position) <= key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? items + (low - 1) * item_size : NULL;
+	size_t count =
+		BISECT(i, array.count, *(const uint32_t *)(items + i * item_size + key_position) <= key);
+	return count ? items + (count - 1) * item_size : NULL;
 }

@@ -1,5 +1,6 @@
 #include "libmcount/fiber.h"
 
+#include "abi/bisect.h"
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
 #include "libmcount/ring.h"
@@ -32,15 +33,7 @@ struct fiber *fiber_create(void)
 // The first position whose key is not below `key`.
 static size_t table_search(uintptr_t key)
 {
-	size_t low = 0, high = table_count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (table[middle]->key < key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return BISECT(i, table_count, table[i]->key < key);
 }
 
 // `table_count` if a fork caught another thread changing the table.

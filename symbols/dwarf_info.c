@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "abi/bisect.h"
 #include "symbols/address_sort.h"
 #include "symbols/debug_file.h"
 #include "symbols/elf_internal.h"
@@ -156,15 +157,8 @@ void dwarf_info_destroy(struct dwarf_info *info)
 // The index of the first range that starts at or after `address`.
 static size_t first_range_from(const struct dwarf_info *info, uint64_t address)
 {
-	size_t low = 0, high = info->ranges->len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (g_array_index(info->ranges, struct function_range, middle).low < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return BISECT(i, info->ranges->len,
+		      g_array_index(info->ranges, struct function_range, i).low < address);
 }
 
 // An inline function is described by every unit that uses it, and the linker kept the first one's code.

@@ -1,5 +1,6 @@
 #include "symbols/eh_frame.h"
 
+#include "abi/bisect.h"
 #include "symbols/address_sort.h"
 #include "symbols/eh_frame_internal.h"
 
@@ -170,21 +171,15 @@ const struct frame_entry *eh_frame_entries(struct eh_frame *table, size_t *count
 
 bool eh_frame_find(struct eh_frame *table, uint64_t address, struct frame_entry *ret)
 {
-	size_t low = 0, high = table->index.size / sizeof(struct index_entry);
-	const struct frame_entry *listed = table->entries || !high ? eh_frame_entries(table, &high) : NULL;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		uint64_t start =
-			listed ? listed[middle].address : table->index_base + index_at(table, middle).address;
-		if (start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t count = table->index.size / sizeof(struct index_entry);
+	const struct frame_entry *listed = table->entries || !count ? eh_frame_entries(table, &count) : NULL;
+	size_t started = BISECT(
+		i, count,
+		(listed ? listed[i].address : table->index_base + index_at(table, i).address) <= address);
 
 	struct fde fde;
-	if (!low || (!listed && !read_indexed_fde(table, low - 1, &fde)))
+	if (!started || (!listed && !read_indexed_fde(table, started - 1, &fde)))
 		return false;
-	*ret = listed ? listed[low - 1] : fde.entry;
+	*ret = listed ? listed[started - 1] : fde.entry;
 	return address - ret->address < ret->size;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "abi/bisect.h"
 #include "trace/legacy/legacy.h"
 #include "trace/native/native.h"
 #include "trace/notice.h"
@@ -211,18 +212,13 @@ uint32_t store_unknown_address(struct trace *trace, uint64_t address)
 
 uint32_t store_find_offset(const struct trace *trace, const struct trace_module *module, uint64_t offset)
 {
-	uint32_t low = module->first_function, high = low + module->function_count;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		if (function_of(trace, middle)->offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == module->first_function)
+	uint32_t first = module->first_function;
+	uint32_t started = BISECT(i, module->function_count, function_of(trace, first + i)->offset <= offset);
+	if (!started)
 		return FUNCTION_UNKNOWN;
-	const struct trace_function *function = function_of(trace, low - 1);
-	return offset - function->offset < MAX(function->size, 1) ? low - 1 : FUNCTION_UNKNOWN;
+	uint32_t id = first + started - 1;
+	const struct trace_function *function = function_of(trace, id);
+	return offset - function->offset < MAX(function->size, 1) ? id : FUNCTION_UNKNOWN;
 }
 
 void store_continue_thread(struct task *previous, struct task *task, uint64_t time)

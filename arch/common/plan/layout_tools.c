@@ -1,5 +1,7 @@
 #include "plan/layout_tools.h"
 
+#include "abi/bisect.h"
+
 void layout_set_rewrite(struct layout *layout, uint32_t offset, enum rewrite_kind kind)
 {
 	bitmap_set(&layout->rewritten, offset);
@@ -44,27 +46,11 @@ void layout_add_detour(struct layout *layout, struct detour detour)
 const struct branch *first_jump_to(const struct survey *survey, uint32_t target)
 {
 	const struct branch *jumps = (const void *)survey->jumps->data;
-	size_t low = 0, high = survey->jumps->len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (jumps[middle].target < target)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return jumps ? jumps + low : NULL;
+	return jumps ? jumps + BISECT(i, survey->jumps->len, jumps[i].target < target) : NULL;
 }
 
 const struct return_load *first_return_load(const struct survey *survey, uint32_t offset)
 {
 	const struct return_load *loads = (const void *)survey->return_loads->data;
-	size_t low = 0, high = survey->return_loads->len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (loads[middle].offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return loads ? loads + low : NULL;
+	return loads ? loads + BISECT(i, survey->return_loads->len, loads[i].offset < offset) : NULL;
 }

@@ -1,22 +1,17 @@
 // Enters what a scan finds in the survey.
 #include <string.h>
 
+#include "abi/bisect.h"
 #include "plan/scan.h"
 
 long scan_find_import(const struct scan *scan, uint32_t offset)
 {
 	uint64_t slot = scan->survey->low + offset;
-	size_t low = 0, high = scan->import_count;
-	if (!high || slot < scan->imports[0].slot || slot > scan->imports[high - 1].slot)
+	size_t count = scan->import_count;
+	if (!count || slot < scan->imports[0].slot || slot > scan->imports[count - 1].slot)
 		return -1;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (scan->imports[middle].slot < slot)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return scan->imports[low].slot == slot && !scan->imports[low].is_data ? (long)low : -1;
+	size_t found = BISECT(i, count, scan->imports[i].slot < slot);
+	return scan->imports[found].slot == slot && !scan->imports[found].is_data ? (long)found : -1;
 }
 
 void scan_note_plt_entry(struct scan *scan, uint32_t offset, uint32_t entry, long import)

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <string.h>
 
+#include "abi/bisect.h"
 #include "plan/scan.h"
 
 #define MAX_PADDING 64
@@ -69,15 +70,9 @@ void survey_add_routine(struct survey *survey, uint64_t address, uint64_t size, 
 struct routine *survey_routine_at(const struct survey *survey, uint32_t offset)
 {
 	struct routine *routines = (void *)survey->routines->data;
-	size_t low = 0, high = survey->routines->len;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (routines[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && offset - routines[low - 1].offset < routines[low - 1].size ? &routines[low - 1] : NULL;
+	size_t count = BISECT(i, survey->routines->len, routines[i].offset <= offset);
+	struct routine *last = count ? &routines[count - 1] : NULL;
+	return last && offset - last->offset < last->size ? last : NULL;
 }
 
 const uint8_t *survey_decode(const struct survey *survey, uint32_t offset, struct instruction *ret)
