@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libmcount/recorder.h"
-#include "runtime/commit.h"
+#include "runtime/commit_code.h"
 
 void clock_start(uintptr_t vdso);
 uint64_t clock_kernel_stamp(void);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "runtime/commit.h"
+#include "runtime/commit_code.h"
 
 #define PAIRS 5000000
 

@@ -3,7 +3,7 @@
 
 #define LDRB(d, n) (0x39400000 | (n) << 5 | (d))
 
-static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
+void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
 {
 	uint32_t recipe = emitter->recipes + probe->recipe;
 	emit_save(emitter, X29);
@@ -17,7 +17,7 @@ static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
 	emit_restore(emitter, X29);
 }
 
-static void emit_count(struct emitter *emitter, const struct probe *probe)
+void emit_count(struct emitter *emitter, const struct probe *probe)
 {
 	const struct probe_recipe *recipe = (const void *)(emitter->layout->recipes->data + probe->recipe);
 	emit_thread_load(emitter, offsetof(struct stub_thread_data, counters));
@@ -30,27 +30,12 @@ static void emit_count(struct emitter *emitter, const struct probe *probe)
 	emit_recipe_call(emitter, probe);
 }
 
-void emit_probe(struct emitter *emitter, const struct probe *probe)
+void emit_shut_gate(struct emitter *emitter, const struct probe *probe)
 {
-	switch (probe->kind) {
-	case PROBE_RECORDS:
-		if (probe->is_just_called)
-			note_place(emitter, 0, false);
-		emit_recipe_call(emitter, probe);
-		break;
-	case PROBE_COUNTS:
-		emit_count(emitter, probe);
-		break;
-	case PROBE_OPEN_GATE:
-		emit_jump_to_module(emitter, probe->target);
-		break;
-	case PROBE_SHUT_GATE:
-		emit_save(emitter, 0);
-		emit_module_address(emitter, 0, probe->flag);
-		EMIT(emitter, LDRB(0, 0), CMP(0, SP)); // register 31 is zero here
-		emit_restore(emitter, 0);
-		emit_number(emitter, B_EQ | SKIP(1));
-		emit_jump_to_module(emitter, probe->target);
-		break;
-	}
+	emit_save(emitter, 0);
+	emit_module_address(emitter, 0, probe->flag);
+	EMIT(emitter, LDRB(0, 0), CMP(0, SP)); // register 31 is zero here
+	emit_restore(emitter, 0);
+	emit_number(emitter, B_EQ | SKIP(1));
+	emit_jump_to_module(emitter, probe->target);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plan/operands.h"
+
 #define STUB_ALIGNMENT 16
 
 uint32_t start_stub(struct emitter *emitter)
@@ -20,6 +22,26 @@ struct edit *add_edit(struct emitter *emitter, uint32_t offset, const void *code
 	       size);
 	g_array_append_val(emitter->patch->edits, edit);
 	return &g_array_index(emitter->patch->edits, struct edit, emitter->patch->edits->len - 1);
+}
+
+void emit_probe(struct emitter *emitter, const struct probe *probe)
+{
+	switch (probe->kind) {
+	case PROBE_RECORDS:
+		if (probe->is_just_called)
+			note_place(emitter, 0, false);
+		emit_recipe_call(emitter, probe);
+		break;
+	case PROBE_COUNTS:
+		emit_count(emitter, probe);
+		break;
+	case PROBE_OPEN_GATE:
+		emit_jump_to_module(emitter, probe->target);
+		break;
+	case PROBE_SHUT_GATE:
+		emit_shut_gate(emitter, probe);
+		break;
+	}
 }
 
 static void emit_imports(struct emitter *emitter, const struct stub_source *source)

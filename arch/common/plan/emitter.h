@@ -71,6 +71,7 @@ static inline void note_place(struct emitter *emitter, uint32_t offset, bool can
 
 uint32_t start_stub(struct emitter *emitter);
 struct edit *add_edit(struct emitter *emitter, uint32_t offset, const void *code, unsigned size);
+void emit_probe(struct emitter *emitter, const struct probe *probe);
 
 // Each processor has its own of the rest.
 
@@ -80,5 +81,9 @@ void emit_shared_code(struct emitter *emitter);
 void emit_import(struct emitter *emitter, const struct import_use *use, const struct stub_hooks *hooks,
 		 uint32_t *shared_stub);
 void emit_detour(struct emitter *emitter, const struct detour *detour, const struct stub_hooks *hooks);
+// The code of a PROBE_RECORDS, a PROBE_COUNTS and a PROBE_SHUT_GATE.
+void emit_recipe_call(struct emitter *emitter, const struct probe *probe);
+void emit_count(struct emitter *emitter, const struct probe *probe);
+void emit_shut_gate(struct emitter *emitter, const struct probe *probe);
 // For each of layout.rewrites; `context` is the emitter.
 void edit_in_place(gpointer key, gpointer value, gpointer context);

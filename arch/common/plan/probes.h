@@ -54,8 +54,6 @@ bool probe_parse_sum(const char **text, struct probe_field *field, char **symbol
 
 // Puts the no-op at `offset` into a detour.
 bool layout_move_nop(struct layout *layout, uint32_t offset, unsigned size);
-struct emitter;
-void emit_probe(struct emitter *emitter, const struct probe *probe);
 
 // Reads an SDT operand as the assembler would, such as "-8(%rbp)". If it names a symbol, `*symbol` gets
 // that (free it), and the caller adds its address.

@@ -20,6 +20,12 @@ static inline void emit_distance_to_module(struct emitter *emitter, uint32_t off
 	emit_number(emitter, offset - (position + 4 + trailing));
 }
 
+static inline void emit_jump_to_module(struct emitter *emitter, uint32_t offset)
+{
+	EMIT(emitter, "\xe9");
+	emit_distance_to_module(emitter, offset, 0);
+}
+
 static inline void emit_distance_to_hook(struct emitter *emitter, enum hook hook)
 {
 	emit_distance_to_stub(emitter, hook * sizeof(uint64_t));

@@ -1,7 +1,7 @@
 // The code that stands in for a probe's no-op.
 #include "plan/operands.h"
 
-static void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
+void emit_recipe_call(struct emitter *emitter, const struct probe *probe)
 {
 	emit_pass_red_zone(emitter);
 	emit_push_arguments(emitter, RED_ZONE);
@@ -24,7 +24,7 @@ static void land_short_jump(struct emitter *emitter, uint32_t jump_end)
 }
 
 // One instruction adds, so a signal handler cannot come between a load and a store.
-static void emit_count(struct emitter *emitter, const struct probe *probe)
+void emit_count(struct emitter *emitter, const struct probe *probe)
 {
 	const struct probe_recipe *recipe = (const void *)(emitter->layout->recipes->data + probe->recipe);
 	EMIT(emitter, "\x64\x4c\x8b\x1c\x25"); // mov %fs:counters, %r11
@@ -42,8 +42,7 @@ static void emit_count(struct emitter *emitter, const struct probe *probe)
 	bool is_last = !bitmap_get(&emitter->layout->claimed, probe->offset + JUMP_SIZE);
 	uint32_t done = 0;
 	if (is_last) {
-		EMIT(emitter, "\xe9");
-		emit_distance_to_module(emitter, probe->offset + JUMP_SIZE, 0);
+		emit_jump_to_module(emitter, probe->offset + JUMP_SIZE);
 	} else {
 		EMIT(emitter, "\xeb\x00");
 		done = here(emitter);
@@ -55,26 +54,10 @@ static void emit_count(struct emitter *emitter, const struct probe *probe)
 		land_short_jump(emitter, done);
 }
 
-void emit_probe(struct emitter *emitter, const struct probe *probe)
+void emit_shut_gate(struct emitter *emitter, const struct probe *probe)
 {
-	switch (probe->kind) {
-	case PROBE_RECORDS:
-		if (probe->is_just_called)
-			note_place(emitter, 0, false);
-		emit_recipe_call(emitter, probe);
-		break;
-	case PROBE_COUNTS:
-		emit_count(emitter, probe);
-		break;
-	case PROBE_OPEN_GATE:
-		EMIT(emitter, "\xe9");
-		emit_distance_to_module(emitter, probe->target, 0);
-		break;
-	case PROBE_SHUT_GATE:
-		EMIT(emitter, "\x80\x3d"); // cmpb $0, flag(%rip); jne target
-		emit_distance_to_module(emitter, probe->flag, 1);
-		EMIT(emitter, "\x00\x0f\x85");
-		emit_distance_to_module(emitter, probe->target, 0);
-		break;
-	}
+	EMIT(emitter, "\x80\x3d"); // cmpb $0, flag(%rip); jne target
+	emit_distance_to_module(emitter, probe->flag, 1);
+	EMIT(emitter, "\x00\x0f\x85");
+	emit_distance_to_module(emitter, probe->target, 0);
 }
