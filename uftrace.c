@@ -5,6 +5,8 @@
 
 static struct error *run_command(int argc, char **argv)
 {
+	if (command_is_ptrace_worker(argv))
+		return command_ptrace_worker();
 	scoped(options) options = NULL;
 	struct error *err = options_parse(argv, &options);
 	if (err)

@@ -3,6 +3,7 @@
 
 #include "cmds/record.h"
 #include "record/live/command.h"
+#include "record/live/worker.h"
 #include "utils/log.h"
 #include "utils/units.h"
 
@@ -24,6 +25,16 @@ struct error *command_attach(struct options *options)
 {
 	struct error *err = find_pid(options);
 	return err ? err : command_record(options);
+}
+
+bool command_is_ptrace_worker(char **argv)
+{
+	return !g_strcmp0(argv[0], WORKER_NAME);
+}
+
+struct error *command_ptrace_worker(void)
+{
+	return worker_main();
 }
 
 struct error *command_snapshot(struct options *options)

@@ -1,6 +1,8 @@
 // The commands. To add one, write its function and give it a row in commands.c.
 #pragma once
 
+#include <stdbool.h>
+
 #include "utils/error.h"
 
 enum command_bit {
@@ -62,3 +64,7 @@ struct error *command_tui(struct options *options);
 struct error *command_top(struct options *options);
 struct error *command_recv(struct options *options);
 struct error *command_script(struct options *options);
+
+// uftrace starts itself under another name to change a running process.
+bool command_is_ptrace_worker(char **argv);
+struct error *command_ptrace_worker(void);

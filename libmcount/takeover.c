@@ -1,5 +1,8 @@
 // What the recorder has a stopped thread do. Signals are blocked, the thread is outside libmcount, and the
 // other threads may be stopped anywhere, so nothing here waits for them.
+#include <errno.h>
+
+#include "abi/remainder.h"
 #include "libmcount/control.h"
 #include "libmcount/fiber.h"
 #include "libmcount/hooks.h"
@@ -10,6 +13,7 @@
 #include "libmcount/start.h"
 
 EXPORTED void uftrace_takeover(struct takeover *takeover);
+EXPORTED void uftrace_transfer_remainder(const struct remainder *remainder);
 
 __attribute__((section(TAKEOVER_STACK), used)) static char stack[32 << 10];
 
@@ -72,4 +76,14 @@ void uftrace_takeover(struct takeover *takeover)
 		return;
 	takeover->code_table = (uintptr_t)&code_table;
 	takeover->result = take_step(takeover);
+}
+
+// Unlike the above, this runs with the program's signal mask, and may outlast the recording.
+void uftrace_transfer_remainder(const struct remainder *remainder)
+{
+	const uint64_t *arguments = remainder->arguments;
+	long count = system_call(remainder->number, arguments[0], arguments[1], arguments[2], arguments[3],
+				 arguments[4], remainder);
+	bool has_failed = count < 0 && count != -EINTR && count != -EAGAIN && remainder->passes_errors_on;
+	*(int64_t *)remainder->result = has_failed ? count : remainder->done + (count > 0 ? count : 0);
 }

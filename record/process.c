@@ -38,6 +38,18 @@ bool process_is_stopped(uint32_t pid)
 	return state && state[0] == 'T';
 }
 
+static uint64_t signal_set(uint32_t pid, const char *key)
+{
+	g_autofree char *line = status_line(pid, key);
+	return line ? g_ascii_strtoull(line, NULL, 16) : 0;
+}
+
+bool process_has_signal_to_handle(uint32_t pid)
+{
+	return (signal_set(pid, "SigPnd") | signal_set(pid, "ShdPnd")) & signal_set(pid, "SigCgt") &
+	       ~signal_set(pid, "SigBlk");
+}
+
 uint64_t process_status_number(uint32_t pid, const char *key)
 {
 	g_autofree char *line = status_line(pid, key);

@@ -1,11 +1,11 @@
 #include "record/live/attach.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "record/live/command.h"
 #include "record/live/images.h"
 #include "record/live/permission.h"
+#include "record/live/worker.h"
 #include "record/process.h"
 #include "record/program.h"
 #include "utils/log.h"
@@ -13,6 +13,7 @@
 struct error *attach_check(struct recorder *recorder)
 {
 	uint32_t pid = recorder->job->pid;
+	worker_wait_for_orphan(pid);
 	struct error *err = permission_check(pid);
 	uint32_t other = err ? 0 : live_recorder_of(pid);
 	if (other)
@@ -54,7 +55,7 @@ struct error *attach_start(struct recorder *recorder)
 	if (!err)
 		err = plan_ahead(recorder);
 	if (!err)
-		err = repatch(recorder->segment, pid, REPATCH_ATTACH, recorder_serve, recorder);
+		err = worker_repatch(recorder->segment, pid, REPATCH_ATTACH, recorder_serve, recorder);
 	if (err) {
 		error_destroy(attach_end(recorder));
 		return error_wrap(err, "cannot attach to process %u", pid);
@@ -104,7 +105,7 @@ struct error *repatch_all_processes(struct recorder *recorder, enum repatch_kind
 		uint32_t pid = g_array_index(pids, uint32_t, i);
 		if (!g_hash_table_add(seen, GUINT_TO_POINTER(pid)) || !is_traced_process(recorder, pid))
 			continue;
-		scoped(error) err = repatch(recorder->segment, pid, kind, recorder_serve, recorder);
+		scoped(error) err = worker_repatch(recorder->segment, pid, kind, recorder_serve, recorder);
 		if (err && !first && !process_has_ended(pid, true) && is_traced_process(recorder, pid))
 			first = error_wrap(g_steal_pointer(&err), "cannot %s process %u",
 					   kind == REPATCH_DETACH ? "restore" : "change", pid);

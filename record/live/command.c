@@ -70,7 +70,7 @@ void live_command_clear(struct live_command *command)
 }
 
 // A robust mutex holds the id of its owner, which is the recorder's main thread.
-static uint32_t recorder_of(const struct session *session)
+uint32_t session_recorder(const struct session *session)
 {
 	return __atomic_load_n(session->recorder_lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
 }
@@ -97,7 +97,7 @@ static struct error *open_session(uint32_t pid, struct session **ret)
 		struct session *session = shmat(mapping->inode, NULL, 0);
 		if (session == (void *)-1)
 			continue;
-		if (session->magic == SESSION_MAGIC && recorder_of(session)) {
+		if (session->magic == SESSION_MAGIC && session_recorder(session)) {
 			*ret = session;
 			return NULL;
 		}
@@ -110,13 +110,13 @@ uint32_t live_recorder_of(uint32_t pid)
 {
 	scoped(session) session = NULL;
 	scoped(error) err = open_session(pid, &session);
-	return err ? 0 : recorder_of(session);
+	return err ? 0 : session_recorder(session);
 }
 
 static bool wait_while(const struct session *session, uint32_t *word, uint32_t value)
 {
 	syscall(SYS_futex, word, FUTEX_WAIT, value, &(struct timespec){ .tv_nsec = POLL_NS });
-	return recorder_of(session) || __atomic_load_n(word, __ATOMIC_ACQUIRE) != value;
+	return session_recorder(session) || __atomic_load_n(word, __ATOMIC_ACQUIRE) != value;
 }
 
 // -1 if the recorder has gone.

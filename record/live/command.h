@@ -23,8 +23,9 @@ struct live_command {
 // `pid` is a traced process or its recorder. `*reply` is the recorder's notes, one a line, or the path of a
 // snapshot.
 struct error *live_command_send(uint32_t pid, const struct live_command *command, char **reply);
-// The id of the process that is recording `pid`, or 0.
+// The id of the process that is recording, or 0.
 uint32_t live_recorder_of(uint32_t pid);
+uint32_t session_recorder(const struct session *session);
 
 // For the recorder.
 struct live_command live_command_decode(const struct request *request);

@@ -149,6 +149,26 @@ uint64_t image_export(const struct image *image, const char *name)
 	return range.size ? image->bias + range.address : 0;
 }
 
+uint64_t image_relocated_slot(const struct image *image, const char *name)
+{
+	struct elf_range relocations = elf_file_section(image->file, ".rela.dyn"),
+			 symbols = elf_file_section(image->file, ".dynsym"),
+			 names = elf_file_section(image->file, ".dynstr");
+	size_t size = strlen(name) + 1;
+	Elf64_Rela relocation;
+	Elf64_Sym symbol;
+	for (size_t at = 0; at + sizeof(relocation) <= relocations.size; at += sizeof(relocation)) {
+		memcpy(&relocation, relocations.bytes + at, sizeof(relocation));
+		if (ELF64_R_SYM(relocation.r_info) >= symbols.size / sizeof(symbol))
+			continue;
+		memcpy(&symbol, symbols.bytes + ELF64_R_SYM(relocation.r_info) * sizeof(symbol),
+		       sizeof(symbol));
+		if (symbol.st_name + size <= names.size && !memcmp(names.bytes + symbol.st_name, name, size))
+			return image->bias + relocation.r_offset;
+	}
+	return 0;
+}
+
 uint64_t image_find_code(const struct image *image, const void *bytes, size_t size)
 {
 	const struct elf_facts *facts = elf_file_facts(image->file);

@@ -31,6 +31,8 @@ DEFINE_SCOPED(images, images_destroy)
 const struct image *images_named(const struct images *images, const char *prefix);
 const struct image *images_at(const struct images *images, uint64_t address);
 uint64_t image_export(const struct image *image, const char *name);
+// The word that the loader has relocated against a symbol.
+uint64_t image_relocated_slot(const struct image *image, const char *name);
 uint64_t image_find_code(const struct image *image, const void *bytes, size_t size);
 bool image_has_code_at(const struct image *image, uint64_t address);
 

@@ -10,7 +10,6 @@
 // After this many rounds without a thread that is certainly safe, one that is very likely safe will do.
 #define PATIENT_ROUNDS 150
 #define DLOPEN_STACK (32 << 10)
-#define RED_ZONE_ROOM 128
 
 // dlopen() needs the locks that these hold or wait for.
 static const char *const locking_functions[] = { "malloc",        "calloc",   "realloc",
@@ -32,7 +31,8 @@ static bool can_call_dlopen(const struct tracee *tracee, struct stopped_thread *
 	const struct image *libc = images_named(tracee->images, "libc.so."),
 			   *loader = images_named(tracee->images, MACHINE_LOADER);
 	const GArray *frames = tracee_frames(tracee, thread);
-	bool is_blocked = thread_is_blocked(&thread->state), is_in_runtime = true;
+	bool is_blocked = thread_is_blocked(&thread->state) || thread->cut_transfer.result,
+	     is_in_runtime = true;
 	for (guint i = 0; i < frames->len; i++) {
 		const struct stack_frame *frame = &g_array_index(frames, struct stack_frame, i);
 		uint64_t address = frame->address - !frame->is_interrupted;
@@ -86,24 +86,14 @@ static bool is_clear_of_lock(const struct tracee *tracee, uint32_t tid)
 	return !owners->len || (owners->len == 1 && g_array_index(owners, uint32_t, 0) == tid);
 }
 
-// Below the main stack nothing is in use, and it grows. Another thread must be on its own stack, which ends
-// in libc's code, and have room there. 0 if it has not.
+// Below the main stack nothing is in use, whatever stack its thread is on. 0 if there is no room.
 static uint64_t find_stack_room(const struct tracee *tracee, struct stopped_thread *thread)
 {
+	if (thread->tid != tracee->pid)
+		return tracee_own_stack_room(tracee, thread, DLOPEN_STACK);
 	g_autoptr(GArray) mappings = mappings_read(tracee->pid);
 	const struct mapping *main_stack = mappings ? mappings_find(mappings, "[stack]") : NULL;
-	if (!main_stack || thread->tid == tracee->pid)
-		return main_stack ? main_stack->start : 0;
-	const GArray *frames = tracee_frames(tracee, thread);
-	const struct stack_frame *innermost = (const void *)frames->data,
-				 *outermost = innermost + frames->len - 1;
-	const struct image *libc = images_named(tracee->images, "libc.so.");
-	const struct mapping *own = mappings_at(mappings, innermost->stack_pointer);
-	bool is_from_libc = frames->len > 2 && images_at(tracee->images, outermost->address) == libc &&
-			    images_at(tracee->images, outermost[-1].address) == libc;
-	return own && is_from_libc && innermost->stack_pointer - own->start > DLOPEN_STACK
-		       ? innermost->stack_pointer - RED_ZONE_ROOM
-		       : 0;
+	return main_stack ? main_stack->start : 0;
 }
 
 static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, struct stopped_thread **ret)
@@ -130,6 +120,36 @@ static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, st
 		       : error_create("it is stopped where it cannot load a library; continue it first");
 }
 
+// The address of the thread's pointer to what dlerror() will say, or has said. 0 if it is not found.
+static uint64_t find_last_error(const struct tracee *tracee, const struct image *libc,
+				const struct stopped_thread *thread)
+{
+	uint64_t slot = image_relocated_slot(libc, "__libc_dlerror_result"), offset;
+	return slot && tracee_read(tracee, slot, &offset, sizeof(offset))
+		       ? thread_pointer(&thread->state, thread->tid) + offset
+		       : 0;
+}
+
+// dlopen() frees the thread's last error, so that is hidden from it.
+static struct error *call_dlopen(struct tracee *tracee, struct stopped_thread *thread, const char *path)
+{
+	const struct image *libc = images_named(tracee->images, "libc.so.");
+	uint64_t function = image_export(libc, "dlopen");
+	if (!function)
+		return error_create(
+			"it does not use glibc 2.34 or later; start it with uftrace record instead");
+	uint64_t place = find_last_error(tracee, libc, thread), last_error = 0;
+	if (place && tracee_read(tracee, place, &last_error, sizeof(last_error)))
+		tracee_write(tracee, place, &(uint64_t){ 0 }, sizeof(last_error));
+	g_autofree char *argument = g_strdup(path);
+	struct error *err = tracee_call(tracee, thread,
+					&(struct remote_call){ function, find_stack_room(tracee, thread),
+							       argument, strlen(path) + 1, RTLD_NOW });
+	if (place)
+		tracee_write(tracee, place, &last_error, sizeof(last_error));
+	return err;
+}
+
 struct error *library_load(struct tracee *tracee, const char *path)
 {
 	if (images_named(tracee->images, LIBRARY_NAME))
@@ -141,19 +161,10 @@ struct error *library_load(struct tracee *tracee, const char *path)
 		if (!tracee_wait_for_retry(tracee, round))
 			return error_create("each of its threads stays inside the allocator or the loader; "
 					    "try again later");
-	if (err)
-		return err;
-
-	uint64_t function = image_export(images_named(tracee->images, "libc.so."), "dlopen");
-	g_autofree char *argument = g_strdup(path);
-	err = function ? tracee_call(tracee, thread,
-				     &(struct remote_call){ function, find_stack_room(tracee, thread),
-							    argument, strlen(path) + 1, RTLD_NOW })
-		       : error_create(
-				 "it does not use glibc 2.34 or later; start it with uftrace record instead");
+	if (!err && !(err = call_dlopen(tracee, thread, path)))
+		err = images_refresh(tracee->pid, &tracee->images);
 	tracee_resume_all(tracee);
-	if (err || (err = images_refresh(tracee->pid, &tracee->images)) ||
-	    images_named(tracee->images, LIBRARY_NAME))
+	if (err || images_named(tracee->images, LIBRARY_NAME))
 		return err;
 	return error_create("it cannot load %s; install uftrace where the process's user can read it, or "
 			    "give --libmcount-path",

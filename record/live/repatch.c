@@ -1,25 +1,19 @@
 #include "record/live/repatch.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
-
 #include "record/clock.h"
+#include "record/live/command.h"
 #include "record/live/loading.h"
 #include "record/live/swap.h"
-#include "utils/log.h"
 
 // This much time is given to each step that waits for the process.
 #define REPATCH_TIMEOUT_NS 10000000000ULL
-#define WAKE_INTERVAL_NS 100000000
-#define WAKE_SIGNAL SIGURG
 // With the code restored, only memory is at stake, so that gets little time.
 #define RELEASE_TIMEOUT_NS 2000000000
 
 struct work {
-	struct segment *segment;
+	struct repatch *repatch;
+	struct session *session;
 	struct tracee *tracee;
-	enum repatch_kind kind;
 	bool is_connected;
 	struct swap *restored; // once that is done
 };
@@ -70,7 +64,7 @@ static struct error *take_step(struct work *work, struct stopped_thread *thread,
 					  .size = sizeof(*takeover) };
 	*takeover = (struct takeover){ .magic = SESSION_MAGIC,
 				       .step = step,
-				       .segment_id = work->segment->settings.id,
+				       .segment_id = work->repatch->segment_id,
 				       .main_stack_top = images->main_stack_top,
 				       .vdso = images->vdso };
 	struct error *err = call.function && stack.size ? tracee_call(work->tracee, thread, &call) : NULL;
@@ -84,10 +78,10 @@ static struct error *take_step(struct work *work, struct stopped_thread *thread,
 
 static void list_open_calls(const struct work *work, struct stopped_thread *thread)
 {
-	struct session *session = work->segment->session;
+	struct session *session = work->session;
 	const GArray *list = tracee_frames(work->tracee, thread);
 	const struct stack_frame *frames = (const void *)list->data;
-	session->open_calls_are_all = work->kind != REPATCH_UPDATE;
+	session->open_calls_are_all = work->repatch->kind != REPATCH_UPDATE;
 	session->open_call_count = list->len - 1;
 	for (guint i = 0; i + 1 < list->len; i++)
 		session->open_calls[i] =
@@ -128,12 +122,12 @@ static struct error *try_patching(struct work *work, struct stopped_thread *thre
 	if ((err = swap_create(work->tracee, takeover.code_table, false, &swap)) || !swap_is_safe(swap))
 		return err;
 	// Even with tracing off, libc has edits.
-	if (work->kind == REPATCH_ATTACH && swap_is_empty(swap))
+	if (work->repatch->kind == REPATCH_ATTACH && swap_is_empty(swap))
 		return error_create("it may not make memory executable, as under MemoryDenyWriteExecute; run "
 				    "it without that");
-	__atomic_fetch_add(&work->segment->session->losses[LOSS_MODULE], swap_apply(swap), __ATOMIC_RELAXED);
+	__atomic_fetch_add(&work->session->losses[LOSS_MODULE], swap_apply(swap), __ATOMIC_RELAXED);
 	*is_done = true;
-	return work->kind == REPATCH_PAUSE ? NULL : adopt_open_calls(work);
+	return work->repatch->kind == REPATCH_PAUSE ? NULL : adopt_open_calls(work);
 }
 
 // Calls in flight would return safely through their thunks, but backtraces would show those.
@@ -164,7 +158,7 @@ static struct error *try_restoring(struct work *work, struct stopped_thread *thr
 			return err;
 		swap_apply(swap);
 		work->restored = g_steal_pointer(&swap);
-		if (work->kind == REPATCH_DETACH)
+		if (work->repatch->kind == REPATCH_DETACH)
 			work->tracee->deadline = clock_monotonic_ns() + RELEASE_TIMEOUT_NS;
 	}
 	const GPtrArray *threads = work->tracee->stopped;
@@ -186,19 +180,21 @@ static struct error *repeat_while_busy(struct work *work, attempt *try)
 	struct tracee *tracee = work->tracee;
 	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
 	for (unsigned tries = 0;; tries++) {
+		if (work->repatch->kind != REPATCH_DETACH && !session_recorder(work->session))
+			return error_create("the recording has ended");
 		uint64_t start = clock_monotonic_ns();
 		struct error *err = tracee_stop_all(tracee);
 		// It has run a program that cannot be traced.
-		bool is_done =
-			!err && work->kind != REPATCH_ATTACH && !images_named(tracee->images, LIBRARY_NAME);
+		bool is_done = !err && work->repatch->kind != REPATCH_ATTACH &&
+			       !images_named(tracee->images, LIBRARY_NAME);
 		if (!err && !is_done && !images_named(tracee->images, LIBRARY_NAME))
 			return error_create("it has just started another program; try again");
 		struct stopped_thread *thread = err || is_done ? NULL : find_free_thread(work);
 		if (thread)
 			err = try(work, thread, &is_done);
 		tracee_resume_all(tracee);
-		log_debug("session", "process %u was paused for %.3f ms", tracee->pid,
-			  (clock_monotonic_ns() - start) / 1e6);
+		work->repatch->longest_pause =
+			MAX(work->repatch->longest_pause, clock_monotonic_ns() - start);
 		if (err || is_done)
 			return err;
 		if (!tracee_wait_for_retry(tracee, tries))
@@ -216,65 +212,21 @@ static struct error *restore(struct work *work)
 	return err;
 }
 
-static struct error *repatch_here(struct segment *segment, uint32_t pid, enum repatch_kind kind)
+struct error *repatch_run(struct repatch *repatch, struct session *session)
 {
 	scoped(tracee) tracee = NULL;
-	struct error *err = tracee_open(pid, &tracee);
+	struct error *err = tracee_open(repatch->pid, &tracee);
 	if (err)
 		return err;
-	struct work work = {
-		.segment = segment, .tracee = tracee, .kind = kind, .is_connected = kind != REPATCH_ATTACH
-	};
-	if (kind == REPATCH_DETACH)
+	repatch->has_access = true;
+	struct work work = { repatch, session, tracee, .is_connected = repatch->kind != REPATCH_ATTACH };
+	if (repatch->kind == REPATCH_DETACH)
 		return restore(&work);
 	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
 	// A recorder that was killed has left its patches behind.
-	if (kind == REPATCH_ATTACH)
+	if (repatch->kind == REPATCH_ATTACH)
 		err = images_named(tracee->images, LIBRARY_NAME)
 			      ? restore(&work)
-			      : library_load(tracee, segment->settings.library_path);
+			      : library_load(tracee, repatch->library_path);
 	return err ? err : repeat_while_busy(&work, try_patching);
-}
-
-struct worker {
-	struct segment *segment;
-	uint32_t pid;
-	enum repatch_kind kind;
-	gint is_done;
-};
-
-static void *work_on_own_thread(void *context)
-{
-	struct worker *worker = context;
-	struct error *err = repatch_here(worker->segment, worker->pid, worker->kind);
-	g_atomic_int_set(&worker->is_done, true);
-	segment_ring_doorbell(worker->segment);
-	return err;
-}
-
-static void wake(int number)
-{
-	(void)number;
-}
-
-struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
-		      void (*serve)(void *context), void *context)
-{
-	struct worker worker = { segment, pid, kind, false };
-	pthread_t thread;
-	void *result = NULL;
-	sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = wake }, NULL);
-	if ((errno = pthread_create(&thread, NULL, work_on_own_thread, &worker)))
-		return error_from_errno("cannot start a thread");
-	uint64_t wake_time = clock_monotonic_ns() + WAKE_INTERVAL_NS;
-	for (uint32_t doorbell; doorbell = segment_doorbell(segment), !g_atomic_int_get(&worker.is_done);) {
-		serve(context);
-		segment_sleep(segment, doorbell, WAKE_INTERVAL_NS);
-		if (clock_monotonic_ns() > wake_time) {
-			pthread_kill(thread, WAKE_SIGNAL);
-			wake_time += WAKE_INTERVAL_NS;
-		}
-	}
-	pthread_join(thread, &result);
-	return result;
 }

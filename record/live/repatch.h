@@ -1,7 +1,8 @@
 // Changes the patches of a running process.
 #pragma once
 
-#include "record/segment.h"
+#include "abi/session.h"
+#include "utils/error.h"
 
 enum repatch_kind {
 	REPATCH_ATTACH,
@@ -11,7 +12,17 @@ enum repatch_kind {
 	REPATCH_DETACH,
 };
 
-// The work is done on another thread. This one calls `serve` meanwhile, which must answer the process's
-// requests and must not wait for children.
-struct error *repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
-		      void (*serve)(void *context), void *context);
+struct repatch {
+	enum repatch_kind kind;
+	uint32_t pid;
+	uint32_t segment_id;
+	char library_path[sizeof((struct session_settings){ 0 }.library_path)];
+
+	// Results:
+	bool has_access;        // if not, the process was not touched
+	uint64_t longest_pause; // in nanoseconds
+};
+
+// The recorder has to answer the process's requests meanwhile. The calling thread must end afterwards, so
+// that the kernel lets go of any thread that never stopped.
+struct error *repatch_run(struct repatch *repatch, struct session *session);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -11,11 +12,15 @@
 #include "plan/machine.h"
 #include "record/clock.h"
 #include "record/live/permission.h"
+#include "record/live/remainder.h"
 #include "record/process.h"
 
 #define MAX_VECTOR_BYTES (64 << 10)
 #define VDSO_SEARCH_BYTES 4096
 #define SYSCALL_STOP (SIGTRAP | 0x80)
+#define RED_ZONE 128
+#define WAKE_SIGNAL SIGURG
+#define WAKE_INTERVAL_NS 100000000
 #define RETRY_STEP_US 50
 #define LONGEST_RETRY_US 5000
 
@@ -39,11 +44,35 @@ static void stopped_thread_destroy(gpointer pointer)
 	g_free(thread);
 }
 
+static void wake(int number)
+{
+	(void)number;
+}
+
+// waitid() has no timeout, so a signal ends it every so often.
+static bool start_waking(timer_t *timer)
+{
+	const struct timespec interval = { .tv_nsec = WAKE_INTERVAL_NS };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WAKE_SIGNAL };
+	event._sigev_un._tid = gettid();
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, WAKE_SIGNAL);
+	sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = wake }, NULL);
+	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+	return !timer_create(CLOCK_MONOTONIC, &event, timer) &&
+	       !timer_settime(*timer, 0, &(struct itimerspec){ interval, interval }, NULL);
+}
+
 struct error *tracee_open(uint32_t pid, struct tracee **ret)
 {
+	timer_t timer;
+	if (!start_waking(&timer))
+		return error_from_errno("cannot create a timer");
 	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
 	scoped(tracee) tracee = g_new(struct tracee, 1);
 	*tracee = (struct tracee){ .pid = pid,
+				   .wake_timer = timer,
 				   .stopped = g_ptr_array_new_with_free_func(stopped_thread_destroy) };
 	tracee->memory = open(path, O_RDWR | O_CLOEXEC);
 	struct error *err =
@@ -61,6 +90,7 @@ void tracee_destroy(struct tracee *tracee)
 	g_ptr_array_unref(tracee->stopped);
 	images_destroy(tracee->images);
 	fd_release(&tracee->memory);
+	timer_delete(tracee->wake_timer);
 	g_free(tracee);
 }
 
@@ -115,6 +145,7 @@ static bool load_state(const struct tracee *tracee, struct stopped_thread *threa
 	if (!transfer_state(PTRACE_GETREGSET, thread->tid, &thread->state))
 		return false;
 	thread_hide_interruption(&thread->state, thread->tid, tracee->memory);
+	remainder_note_stop(tracee, thread);
 	return transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
 }
 
@@ -210,7 +241,9 @@ struct error *tracee_stop_all(struct tracee *tracee)
 
 void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread)
 {
-	if (KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
+	if (remainder_begin(tracee, thread))
+		transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
+	else if (KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
 		resume_system_call(tracee, thread->tid);
 	g_ptr_array_remove(tracee->stopped, thread);
 }
@@ -251,6 +284,27 @@ void tracee_move(struct stopped_thread *thread, uint64_t next_address)
 	transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
 }
 
+// Another thread's own stack ends in libc's code. The main stack grows.
+uint64_t tracee_own_stack_room(const struct tracee *tracee, struct stopped_thread *thread, size_t size)
+{
+	g_autoptr(GArray) mappings = mappings_read(tracee->pid);
+	const GArray *frames = tracee_frames(tracee, thread);
+	if (!mappings || !frames->len)
+		return 0;
+	const struct stack_frame *innermost = (const void *)frames->data,
+				 *outermost = innermost + frames->len - 1;
+	const struct image *libc = images_named(tracee->images, "libc.so.");
+	const struct mapping *own = mappings_at(mappings, innermost->stack_pointer);
+	const struct image *first = images_at(tracee->images, outermost->address);
+	bool is_from_libc = frames->len > 2 && first && (first == libc || first->is_program) &&
+			    images_at(tracee->images, outermost[-1].address) == libc;
+	return own && is_from_libc &&
+			       (own->end == tracee->images->main_stack_top ||
+				innermost->stack_pointer - own->start > size)
+		       ? innermost->stack_pointer - RED_ZONE
+		       : 0;
+}
+
 // Reading a filter takes privileges. Without them, only those that we run under ourselves are trusted.
 static struct error *check_sandbox(const struct stopped_thread *thread)
 {
@@ -286,14 +340,38 @@ static int run_until_return(const struct tracee *tracee, uint32_t tid, const str
 	}
 }
 
+// What a thread has besides its general registers.
+struct saved_extras {
+	GByteArray *vectors;
+	uint64_t signal_mask;
+};
+
+static void saved_extras_clear(struct saved_extras *extras)
+{
+	g_byte_array_unref(extras->vectors);
+}
+
+#define scoped_extras __attribute__((cleanup(saved_extras_clear))) struct saved_extras
+
+// There are no vectors if that fails.
+static struct saved_extras save_extras(uint32_t tid)
+{
+	struct saved_extras extras = { .vectors = g_byte_array_sized_new(MAX_VECTOR_BYTES) };
+	struct iovec room = { extras.vectors->data, MAX_VECTOR_BYTES };
+	if (!ptrace(PTRACE_GETREGSET, tid, VECTOR_REGISTER_SET, &room) &&
+	    !ptrace(PTRACE_GETSIGMASK, tid, sizeof(extras.signal_mask), &extras.signal_mask))
+		g_byte_array_set_size(extras.vectors, room.iov_len);
+	return extras;
+}
+
 // sigreturn would lose what is left of a timeout, so it is skipped. The thread could go on after any step.
 static void restore(const struct tracee *tracee, struct stopped_thread *thread,
-		    const struct call_request *request)
+		    const struct saved_extras *extras)
 {
 	struct thread_state plain = thread_self_contained(&thread->state);
 	ptrace(PTRACE_SETREGSET, thread->tid, VECTOR_REGISTER_SET,
-	       &(struct iovec){ request->vectors->data, request->vectors->len });
-	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(request->signal_mask), &request->signal_mask);
+	       &(struct iovec){ extras->vectors->data, extras->vectors->len });
+	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(extras->signal_mask), &extras->signal_mask);
 	transfer_state(PTRACE_SETREGSET, thread->tid, &plain);
 	thread_skip_system_call(thread->tid);
 	if (interrupt(tracee, thread->tid))
@@ -314,6 +392,26 @@ static uint64_t find_signal_return(const struct tracee *tracee)
 	return libc ? image_find_code(libc, SIGNAL_RETURN_CODE, size) : 0;
 }
 
+struct error *tracee_write_call_frame(const struct tracee *tracee, const struct stopped_thread *thread,
+				      const struct call_request *request, struct call_frame *ret)
+{
+	scoped_extras extras = save_extras(thread->tid);
+	struct call_request whole = *request;
+	whole.vectors = extras.vectors;
+	whole.signal_mask = extras.signal_mask;
+	whole.signal_return = find_signal_return(tracee);
+	if (!whole.signal_return)
+		return error_create("its C library cannot be read; if that was upgraded, run uftrace as root "
+				    "or restart the process");
+	if (!extras.vectors->len)
+		return error_from_errno("cannot read the registers of thread %u", thread->tid);
+	*ret = call_frame_build(&thread->state, &whole);
+	g_autoptr(GByteArray) bytes = g_steal_pointer(&ret->bytes);
+	return tracee_write(tracee, ret->address, bytes->data, bytes->len)
+		       ? NULL
+		       : error_create("its thread %u has no room on its stack", thread->tid);
+}
+
 struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread,
 			  const struct remote_call *call)
 {
@@ -322,42 +420,30 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread,
 		if (!interrupt(tracee, thread->tid) || !load_state(tracee, thread))
 			return error_create("it has ended");
 	}
-	g_autoptr(GByteArray) vectors = g_byte_array_sized_new(MAX_VECTOR_BYTES);
-	struct iovec room = { vectors->data, MAX_VECTOR_BYTES };
-	struct call_request request = {
-		.function = call->function,
-		.stack_top = call->stack_top,
-		.signal_return = find_signal_return(tracee),
-		.vectors = vectors,
-		.data_size = call->size,
-		.second_argument = call->second_argument,
-	};
+	uint64_t data_address = (call->stack_top - call->size) & -16UL;
+	const struct call_request request = { .function = call->function,
+					      .arguments = { data_address, call->second_argument },
+					      .stack_top = data_address };
+	struct call_frame frame = { 0 };
 	struct error *err = check_sandbox(thread);
-	if (err)
+	if (err || (err = tracee_write_call_frame(tracee, thread, &request, &frame)))
 		return err;
-	if (!request.signal_return)
-		return error_create("its C library cannot be read; if that was upgraded, run uftrace as root "
-				    "or restart the process");
-	if (ptrace(PTRACE_GETREGSET, thread->tid, VECTOR_REGISTER_SET, &room) ||
-	    ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(request.signal_mask), &request.signal_mask))
-		return error_from_errno("cannot read the registers of thread %u", thread->tid);
-	g_byte_array_set_size(vectors, room.iov_len);
-
-	struct call_frame frame = call_frame_build(&thread->state, &request);
-	g_autoptr(GByteArray) bytes = g_byte_array_append(frame.bytes, call->data, call->size);
-	if (!tracee_write(tracee, frame.address, bytes->data, bytes->len) ||
+	scoped_extras extras = save_extras(thread->tid);
+	if (!tracee_write(tracee, data_address, call->data, call->size) ||
 	    !transfer_state(PTRACE_SETREGSET, thread->tid, &frame.state))
 		return error_create("its thread %u has no room on its stack", thread->tid);
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &(uint64_t){ ~FAULT_SIGNALS });
 
 	int stop = run_until_return(tracee, thread->tid, &frame);
+	if (stop == STOP_ENDED || stop == STOP_TIMED_OUT)
+		thread->cut_transfer.result = 0;
 	if (stop == STOP_ENDED)
 		return error_create("it has ended");
 	if (stop == STOP_TIMED_OUT)
 		return error_create("its thread %u is waiting for a lock that another holds; try again later",
 				    thread->tid);
-	tracee_read(tracee, frame.data_address, call->data, call->size);
-	restore(tracee, thread, &request);
+	tracee_read(tracee, data_address, call->data, call->size);
+	restore(tracee, thread, &extras);
 	return stop > 0 ? error_create("its thread %u could not run our code (%s); a seccomp filter may "
 				       "forbid that",
 				       thread->tid, strsignal(stop))

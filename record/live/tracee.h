@@ -1,6 +1,8 @@
 // Another process under ptrace. Only the thread that opened it may use it; when that thread ends, the
-// kernel lets go of whatever it still holds. A wait ends at the deadline, provided that a signal wakes it.
+// kernel lets go of whatever it still holds. Every wait ends at the deadline.
 #pragma once
+
+#include <time.h>
 
 #include "plan/thread_state.h"
 #include "record/live/images.h"
@@ -8,13 +10,15 @@
 struct stopped_thread {
 	uint32_t tid;
 	struct thread_state state;
-	GArray *frames; // see tracee_frames()
+	struct system_call cut_transfer; // what the stop cut short; its result is 0 if nothing
+	GArray *frames;                  // see tracee_frames()
 };
 
 struct tracee {
 	uint32_t pid;
 	int memory;
 	uint64_t deadline; // on the monotonic clock
+	timer_t wake_timer;
 	struct images *images;
 	GPtrArray *stopped; // of struct stopped_thread
 };
@@ -37,6 +41,12 @@ bool tracee_write(const struct tracee *tracee, uint64_t address, const void *byt
 // Of struct stack_frame.
 const GArray *tracee_frames(const struct tracee *tracee, struct stopped_thread *thread);
 void tracee_move(struct stopped_thread *thread, uint64_t next_address);
+// The top of `size` free bytes on the thread's stack. 0 if there are none, or if it may be on a coroutine's.
+uint64_t tracee_own_stack_room(const struct tracee *tracee, struct stopped_thread *thread, size_t size);
+
+// Completes the request, and puts its frame into the process. The thread is not changed.
+struct error *tracee_write_call_frame(const struct tracee *tracee, const struct stopped_thread *thread,
+				      const struct call_request *request, struct call_frame *ret);
 
 struct remote_call {
 	uint64_t function;

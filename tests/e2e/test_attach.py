@@ -96,6 +96,35 @@ def test_a_sleep_is_neither_cut_short_nor_failed(uftrace, servers, build):
     sleeper.finish()
 
 
+@pytest.mark.parametrize("stays_attached", [False, True])
+def test_blocking_transfers_stay_whole(uftrace, servers, build, stays_attached):
+    process = servers.start([build("transfers.c", "-O2 -pthread")])
+    process.program_pid = int(process.stdout.readline())
+    for _ in range(2):
+        detach(servers.attach(process))
+    tracer = servers.attach(process) if stays_attached else None
+    assert process.finish()[0] == "whole\n"
+    if tracer:
+        tracer.finish()
+        assert uftrace("replay", "--no-event").stdout.count("transfer") >= 5
+
+
+def test_errno_and_a_pending_dlerror_are_kept(servers, build):
+    process = servers.start([build("""#include <dlfcn.h>
+        #include <errno.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(void) {
+            dlopen("libabsent.so", RTLD_NOW); errno = EDOM;
+            write(1, "\\n", 1); read(0, &(char){ 0 }, 1);
+            printf("%d ", errno == EDOM); printf("%.12s", dlerror());
+        }""", "")])
+    process.stdout.readline()
+    process.program_pid = process.pid
+    detach(servers.attach(process))
+    assert process.finish()[0] == "1 libabsent.so"
+
+
 def test_rounds_on_busy_threads(uftrace, servers):
     server = servers.server()
     server.ask("busy")
@@ -114,8 +143,7 @@ def test_rounds_on_busy_threads(uftrace, servers):
 def test_the_process_outlives_a_killed_uftrace(uftrace, servers):
     server = servers.server()
     before = code_of(server.pid)
-    # Stopping a thread ends its epoll_wait, and a uftrace that is killed just then cannot restart the call.
-    server.ask("busy 1")
+    server.ask("busy")
     delays = random.Random(1)
     for _ in range(ROUNDS):
         tracer = servers.start([UFTRACE, "attach", server.pid])

@@ -1,11 +1,14 @@
 // See do_signal() and parse_user_sigframe() in the kernel's arch/arm64/kernel/signal.c.
 #include "plan/thread_state.h"
 
+#include <sys/ptrace.h> // before the kernel's header, whose macros would spoil it
+
 #include <asm/ptrace.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -77,6 +80,33 @@ bool thread_is_blocked(const struct thread_state *state)
 	return state->is_blocked;
 }
 
+// Where the first argument cannot be known, it is all ones.
+bool thread_system_call(const struct thread_state *state, uint32_t tid, int memory, struct system_call *ret)
+{
+	const struct user_regs_struct *registers = &state->registers;
+	*ret = (struct system_call){ .number = registers->regs[CALL_NUMBER] };
+	memcpy(ret->arguments, registers->regs, sizeof(ret->arguments));
+	if (state->is_blocked || !may_wait(ret->number) || !is_svc(memory, registers->pc - SVC_SIZE))
+		return state->is_blocked;
+	ret->result = (int64_t)registers->regs[0];
+	if (!waiting_call_first_argument(tid, registers, &ret->arguments[0]))
+		ret->arguments[0] = UINT64_MAX;
+	return true;
+}
+
+void thread_set_result(struct thread_state *state, int64_t result)
+{
+	state->registers.regs[0] = result;
+}
+
+uint64_t thread_pointer(const struct thread_state *state, uint32_t tid)
+{
+	(void)state;
+	uint64_t pointer = 0;
+	ptrace(PTRACE_GETREGSET, tid, NT_ARM_TLS, &(struct iovec){ &pointer, sizeof(pointer) });
+	return pointer;
+}
+
 bool thread_may_lose_timeout(const struct thread_state *state)
 {
 	uint64_t call = state->registers.regs[CALL_NUMBER];
@@ -145,8 +175,8 @@ static void fill_vectors(mcontext_t *context, const GByteArray *vectors)
 struct call_frame call_frame_build(const struct thread_state *interrupted, const struct call_request *request)
 {
 	struct call_frame frame = { .state = *interrupted };
-	frame.data_address = (request->stack_top - request->data_size) & -16UL;
-	frame.address = frame.data_address - sizeof(struct signal_frame);
+	frame.address = (request->stack_top & -16UL) - sizeof(struct signal_frame);
+	frame.result_address = frame.address + offsetof(struct signal_frame, context.uc_mcontext.regs);
 
 	struct signal_frame *signal = g_new0(struct signal_frame, 1);
 	struct user_regs_struct resumed = thread_self_contained(interrupted).registers;
@@ -162,8 +192,8 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 	struct user_regs_struct *registers = &frame.state.registers;
 	registers->pc = request->function;
 	registers->sp = frame.address;
-	registers->regs[0] = frame.data_address;
-	registers->regs[1] = request->second_argument;
+	registers->regs[0] = request->arguments[0];
+	registers->regs[1] = request->arguments[1];
 	registers->regs[LINK_REGISTER] = request->signal_return;
 	registers->pstate &= ~PSR_BTYPE_MASK;
 	return frame;

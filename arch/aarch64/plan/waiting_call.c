@@ -1,6 +1,5 @@
 #include "plan/waiting_call.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -70,10 +69,10 @@ void thread_skip_system_call(uint32_t tid)
 
 // The kernel keeps a copy, and shows it while it takes the thread to be in a system call. Some kernels
 // (such as 6.12.124) overwrite the copy when told so.
-static bool ask_kernel(uint32_t tid, uint64_t number, struct call *ret)
+static bool ask_kernel(uint32_t tid, const struct user_regs_struct *registers, struct call *ret)
 {
-	set_system_call(tid, (int)number);
-	bool is_known = read_call(tid, ret) && (int64_t)ret->arguments[0] != -EINTR;
+	set_system_call(tid, (int)registers->regs[CALL_NUMBER]);
+	bool is_known = read_call(tid, ret) && ret->arguments[0] != registers->regs[0];
 	thread_skip_system_call(tid);
 	return is_known;
 }
@@ -95,7 +94,7 @@ bool waiting_call_first_argument(uint32_t tid, const struct user_regs_struct *re
 	const struct sighting *seen =
 		sightings ? g_hash_table_lookup(sightings, GUINT_TO_POINTER(tid)) : NULL;
 	struct call call;
-	if (ask_kernel(tid, registers->regs[CALL_NUMBER], &call))
+	if (ask_kernel(tid, registers, &call))
 		*ret = call.arguments[0];
 	else if (seen && is_same_call(tid, seen, registers))
 		*ret = seen->call.arguments[0];

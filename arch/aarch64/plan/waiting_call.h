@@ -1,4 +1,4 @@
-// Finds the first argument of a system call that a stop has ended with EINTR: the result takes its place.
+// Finds the first argument of a system call that a stop has ended: the result takes its place.
 #pragma once
 
 #include "plan/thread_state.h"

@@ -58,6 +58,28 @@ void thread_hide_interruption(struct thread_state *state, uint32_t tid, int memo
 		state->registers.rax = -ERESTARTNOHAND;
 }
 
+bool thread_system_call(const struct thread_state *state, uint32_t tid, int memory, struct system_call *ret)
+{
+	(void)tid, (void)memory;
+	const struct user_regs_struct *from = &state->registers;
+	*ret = (struct system_call){ .number = from->orig_rax,
+				     .arguments = { from->rdi, from->rsi, from->rdx, from->r10, from->r8,
+						    from->r9 },
+				     .result = thread_is_blocked(state) ? 0 : (int64_t)from->rax };
+	return (int64_t)from->orig_rax >= 0;
+}
+
+void thread_set_result(struct thread_state *state, int64_t result)
+{
+	state->registers.rax = result;
+}
+
+uint64_t thread_pointer(const struct thread_state *state, uint32_t tid)
+{
+	(void)tid;
+	return state->registers.fs_base;
+}
+
 struct thread_state thread_self_contained(const struct thread_state *state)
 {
 	struct thread_state plain = *state;
@@ -136,9 +158,10 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 	layout.extended_size = layout.xstate_size + FP_XSTATE_MAGIC2_SIZE;
 
 	struct call_frame frame = { .state = *interrupted };
-	frame.data_address = (request->stack_top - request->data_size) & -16UL;
-	uint64_t vectors = (frame.data_address - layout.extended_size) & -XSAVE_ALIGNMENT;
+	uint64_t vectors = (request->stack_top - layout.extended_size) & -XSAVE_ALIGNMENT;
 	frame.address = ((vectors - sizeof(struct signal_frame)) & -16UL) - sizeof(uint64_t);
+	frame.result_address =
+		frame.address + offsetof(struct signal_frame, context.uc_mcontext.gregs[REG_RAX]);
 
 	struct signal_frame signal = { .return_address = request->signal_return,
 				       .context.uc_flags = UC_FP_XSTATE };
@@ -147,7 +170,7 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 	signal.context.uc_mcontext.fpregs = (fpregset_t)vectors;
 	memcpy(&signal.context.uc_sigmask, &request->signal_mask, sizeof(request->signal_mask));
 
-	size_t size = frame.data_address - frame.address;
+	size_t size = request->stack_top - frame.address;
 	uint8_t *bytes = g_malloc0(size), *area = bytes + (vectors - frame.address);
 	memcpy(bytes, &signal, sizeof(signal));
 	memcpy(area, request->vectors->data, layout.xstate_size);
@@ -158,8 +181,8 @@ struct call_frame call_frame_build(const struct thread_state *interrupted, const
 	struct user_regs_struct *registers = &frame.state.registers;
 	registers->rip = request->function;
 	registers->rsp = frame.address;
-	registers->rdi = frame.data_address;
-	registers->rsi = request->second_argument;
+	registers->rdi = request->arguments[0];
+	registers->rsi = request->arguments[1];
 	registers->orig_rax = -1;
 	registers->eflags &= ~DIRECTION_FLAG;
 	return frame;

@@ -1,7 +1,6 @@
 // Answers one command a line, so that a test decides when its calls happen. Its threads check their own
 // results.
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
@@ -64,14 +63,10 @@ TRACED static void *load(void *unused)
 	return unused;
 }
 
-static int may_be_interrupted;
-
 TRACED static void *wait_for_nothing(void *unused)
 {
 	struct epoll_event event;
-	int nothing = epoll_create1(0);
-	while (epoll_wait(nothing, &event, 1, -1) < 0 && errno == EINTR && may_be_interrupted)
-		continue;
+	epoll_wait(epoll_create1(0), &event, 1, -1);
 	abort();
 	return unused;
 }
@@ -115,7 +110,6 @@ static void obey(const char *command, int number)
 		wait(NULL);
 		exit(0);
 	} else if (!strcmp(command, "busy")) {
-		may_be_interrupted = number;
 		start(compute);
 		start(compute);
 		start(allocate);
