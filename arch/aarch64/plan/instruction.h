@@ -84,6 +84,18 @@ static inline unsigned register_m(uint32_t word)
 	return bits_of(word, 16, 5);
 }
 
+static inline bool is_memory_access(uint32_t word)
+{
+	return (word & 0x0a000000) == 0x08000000;
+}
+
+// Through a pointer, that is: the stack and the file's own data do not count.
+static inline bool instruction_may_fault(const struct instruction *instruction)
+{
+	return is_memory_access(instruction->word) && instruction->relative == RELATIVE_NONE &&
+	       register_n(instruction->word) != SP;
+}
+
 // ldr xd, [xn, offset]
 static inline bool is_word_load(uint32_t word)
 {

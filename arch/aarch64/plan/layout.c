@@ -30,7 +30,8 @@ static enum entry_result place_entry(struct layout *layout, const struct routine
 		moved += INSTRUCTION_SIZE;
 	if (moved - routine->offset >= routine->size || !routine_decode(routine, moved, &instruction))
 		return ENTRY_TOO_SMALL;
-	if (!can_move(&instruction))
+	if (!can_move(&instruction) ||
+	    (instruction_may_fault(&instruction) && routine_expects_faults(survey, routine)))
 		return ENTRY_UNMOVABLE;
 	// An indirect branch past a landing pad would need one of its own.
 	if (moved > routine->offset &&

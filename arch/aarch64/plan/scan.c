@@ -62,11 +62,10 @@ static bool is_immediate_add(uint32_t word)
 // An epilogue in the middle of a routine says nothing of the registers in the code after it.
 static bool keeps_register_d(uint32_t word)
 {
-	bool is_memory_access = (word & 0x0a000000) == 0x08000000;
-	bool is_vector = is_memory_access ? word >> 26 & 1 : (word & 0x0e000000) == 0x0e000000;
-	bool is_store = is_memory_access && !bits_of(word, 22, 2 - ((word & 0x38000000) == 0x28000000));
+	bool is_vector = is_memory_access(word) ? word >> 26 & 1 : (word & 0x0e000000) == 0x0e000000;
+	bool is_store = is_memory_access(word) && !bits_of(word, 22, 2 - ((word & 0x38000000) == 0x28000000));
 	bool is_restore =
-		is_memory_access && register_n(word) == SP && register_d(word) >= FIRST_CALLEE_SAVED;
+		is_memory_access(word) && register_n(word) == SP && register_d(word) >= FIRST_CALLEE_SAVED;
 	return is_vector || is_store || is_restore || (word & 0x1c000000) == 0x14000000 ||
 	       (word & 0x1fe00000) == 0x1a400000; // ccmp
 }
@@ -100,6 +99,8 @@ static void scan_register_branch(struct scan *scan, struct place *place)
 	struct routine *routine = place->routine;
 	struct content target = place->registers[register_n(instruction->word)];
 	bool is_call = instruction_is_call(instruction);
+	if (instruction->flow == FLOW_INDIRECT_JUMP)
+		routine->flags |= ROUTINE_JUMPS_INDIRECTLY;
 	if (!is_call) {
 		routine->flags |= ROUTINE_LEAVES;
 		place->return_holders |= 1U << register_n(instruction->word);

@@ -2,6 +2,8 @@
 
 #include "abi/bisect.h"
 
+#define MAX_FAULTING_HELPER_SIZE 256
+
 void layout_set_rewrite(struct layout *layout, uint32_t offset, enum rewrite_kind kind)
 {
 	bitmap_set(&layout->rewritten, offset);
@@ -41,6 +43,20 @@ void layout_add_detour(struct layout *layout, struct detour detour)
 {
 	bitmap_fill(&layout->claimed, detour.start, detour.end, true);
 	g_array_append_val(layout->detours, detour);
+}
+
+// Such a handler takes two addresses: the routine's start, and either its end or where to resume in it.
+bool routine_expects_faults(const struct survey *survey, const struct routine *routine)
+{
+	// Without relocations too many numbers look like addresses to suspect compiled code.
+	bool has_evidence = elf_file_facts(survey->file)->is_position_independent ||
+			    !(routine->flags & ROUTINE_HAS_FRAME_ENTRY);
+	if (!has_evidence || routine->size > MAX_FAULTING_HELPER_SIZE ||
+	    (routine->flags & ROUTINE_JUMPS_INDIRECTLY) || !bitmap_get(&survey->pinned, routine->offset))
+		return false;
+	uint32_t end = routine->offset + routine->size;
+	return bitmap_any(&survey->pinned, routine->offset + 1, end) ||
+	       (bitmap_get(&survey->pinned, end) && !survey_routine_at(survey, end));
 }
 
 const struct branch *first_jump_to(const struct survey *survey, uint32_t target)

@@ -6,6 +6,10 @@
 void layout_set_rewrite(struct layout *layout, uint32_t offset, enum rewrite_kind kind);
 void layout_add_detour(struct layout *layout, struct detour detour);
 
+// Whether a signal handler may know its instructions by their addresses, so that one which can fault must
+// stay where it is.
+bool routine_expects_faults(const struct survey *survey, const struct routine *routine);
+
 const struct branch *first_jump_to(const struct survey *survey, uint32_t target);
 const struct return_load *first_return_load(const struct survey *survey, uint32_t offset);
 

@@ -28,6 +28,7 @@ enum routine_flag {
 	ROUTINE_LEAVES = 1 << 12,         // has a return, or a jump to elsewhere
 	ROUTINE_READS_RED_ZONE = 1 << 13, // before it writes there
 	ROUTINE_OWN_CONVENTION = 1 << 14, // takes or gives values where the hooks do not keep them
+	ROUTINE_JUMPS_INDIRECTLY = 1 << 15,
 };
 
 struct routine {

@@ -132,8 +132,7 @@ static void emit_detour_body(struct emitter *emitter, const struct detour *detou
 	}
 	if (falls_through) {
 		note_place(emitter, detour->end, false);
-		EMIT(emitter, "\xe9");
-		emit_distance_to_module(emitter, detour->end, 0);
+		emit_jump_to_module(emitter, detour->end);
 	}
 }
 

@@ -64,4 +64,11 @@ static inline bool instruction_is_padding(const struct instruction *instruction)
 	return instruction->effect == EFFECT_NOP || instruction->effect == EFFECT_TRAP;
 }
 
+// Through a pointer, that is: the stack and the file's own data do not count.
+static inline bool instruction_may_fault(const struct instruction *instruction)
+{
+	return (instruction->base == BASE_REGISTER || instruction->base == BASE_OTHER) &&
+	       instruction->effect != EFFECT_NOP && instruction->effect != EFFECT_ADDRESS;
+}
+
 int32_t instruction_immediate(const struct instruction *instruction, const uint8_t *code);

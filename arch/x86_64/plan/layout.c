@@ -67,6 +67,7 @@ static enum entry_result cover(const struct layout *layout, const struct routine
 			return ENTRY_BRANCH_TARGET;
 		if (instruction.flow == FLOW_COUNTED || (is_call && instruction.base == BASE_RSP) ||
 		    (is_reached && instruction.effect == EFFECT_TRAP) ||
+		    (instruction_may_fault(&instruction) && routine_expects_faults(survey, routine)) ||
 		    bitmap_any(&survey->targets, *end + 1, *end + instruction.size))
 			return ENTRY_UNMOVABLE;
 		falls_through = is_reached && !instruction_ends_flow(&instruction);

@@ -19,7 +19,6 @@ struct place {
 	struct frame_row row;
 	int32_t deepest;       // without unwind information: the largest cfa_offset so far
 	struct flag_use flags; // while they are as some routine was entered or left with them
-	bool has_indirect_jump;
 	bool reads_frame_pointer;
 };
 
@@ -176,7 +175,8 @@ static void scan_instruction(struct scan *scan, struct place *place)
 		routine->flags |= ROUTINE_MOVES_RETURN;
 	place->reads_frame_pointer |=
 		instruction->effect == EFFECT_COPY_FRAME && row->cfa_register == DWARF_RBP;
-	place->has_indirect_jump |= instruction->flow == FLOW_INDIRECT_JUMP;
+	if (instruction->flow == FLOW_INDIRECT_JUMP)
+		routine->flags |= ROUTINE_JUMPS_INDIRECTLY;
 	if (instruction->flow == FLOW_RETURN || instruction->flow == FLOW_INDIRECT_JUMP)
 		routine->flags |= ROUTINE_LEAVES;
 	if (scan->has_absolute_addresses && instruction->immediate_size >= 4 && !instruction->relative_size) {
@@ -247,7 +247,7 @@ void scan_routine(struct scan *scan, struct routine *routine)
 	else if (instruction_ends_flow(&place.instruction))
 		measure_padding(routine, padding_limit);
 
-	for (guint i = 0; place.has_indirect_jump && i < scan->tables->len; i++)
+	for (guint i = 0; (routine->flags & ROUTINE_JUMPS_INDIRECTLY) && i < scan->tables->len; i++)
 		scan_jump_table(scan, routine, g_array_index(scan->tables, uint32_t, i));
 	if (place.reads_frame_pointer)
 		scan_note_frame_walk(scan, routine);
