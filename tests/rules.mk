@@ -1,6 +1,6 @@
 # Tests, fuzzing and lint; included by the Makefile.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(FOREIGN_UNIT_TESTS:%=tests/unit/%.c),$(wildcard tests/unit/*.c)))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
 # Without libFuzzer, a fuzz target gets a main() that replays files.
@@ -13,7 +13,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 unit-tests: $(UNIT_TESTS)
 fuzzers: $(FUZZERS)
 
-$(UNIT_TESTS): %: %.o $(BUILD)/front.a
+$(UNIT_TESTS): %: %.o $(BUILD)/front.a $(call objects,$(CPU_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -Wl,--as-needed $(LIBRARIES) -lcmocka
 
 $(FUZZERS): %: %.o $(FUZZ_DRIVER) $(BUILD)/front.a
@@ -55,7 +55,7 @@ check-pythons: all $(NEWER_PYTHONS) $(UNSUPPORTED_PYTHONS) ## trace conda-forge'
 check-aarch64: all ## cross-build, and run the tests in an emulated AArch64 machine; downloads it
 	@scripts/setup aarch64
 	@tests/aarch64/fetch $(BUILD)/aarch64
-	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS)
+	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS) all unit-tests fuzzers
 	@$(CC) -g -pg -o $(BUILD)/aarch64/convention tests/e2e/programs/aarch64/convention.c
 	@$(abspath $(PROGRAM)) record -a --no-libcall -d $(BUILD)/aarch64/host.data $(BUILD)/aarch64/convention
 	@for machine in $(or $(MACHINE),$(if $(TESTS),plain,full plain)); do \

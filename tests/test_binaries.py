@@ -20,8 +20,6 @@ def expect_success(*command):
 
 @pytest.mark.parametrize("name", names("unit"))
 def test_unit(name):
-    if name in os.environ.get("FOREIGN_UNIT_TESTS", "").split():
-        pytest.skip("names another processor's registers")
     expect_success(BUILT / "unit" / name)
 
 

@@ -8,10 +8,12 @@
 #include <cmocka.h>
 
 #include "libmcount/capture.c" // NOLINT(bugprone-suspicious-include): it is not in the front end's archive
+#include "plan/convention.h"
 #include "plan/value_places.h"
 #include "values/text.h"
 
 #define GUARD 0xa5
+#define INTEGER_ARGUMENT(number) value_registers[REGISTER_FIRST_INTEGER + (number)-1]
 
 struct call {
 	struct hook_registers registers;
@@ -46,7 +48,10 @@ static char *show(const char *text, const char *definitions, const struct call *
 static void check_with(const char *specs, const char *types, const void *first, uint64_t second,
 		       const char *expected)
 {
-	struct call call = { .registers = { .rdi = (uintptr_t)first, .rsi = second }, .stack = { 7, 8 } };
+	struct call call = { .stack = { 7, 8 } };
+	uint64_t *saved = (uint64_t *)&call.registers;
+	saved[INTEGER_ARGUMENT(1).piece.index] = (uintptr_t)first;
+	saved[INTEGER_ARGUMENT(2).piece.index] = second;
 	g_autofree char *shown = show(specs, types, &call);
 	assert_string_equal(shown, expected);
 }
@@ -64,7 +69,9 @@ static void numbers(G_GNUC_UNUSED void **state)
 	check_number("arg1,arg1/i,arg1/u", 100001, "0x186a1, 100001, 0x186a1");
 	check_number("arg1,arg1/i,arg1/d8,arg1/u16", 0xffffffff, "-1, 4294967295, -1, 65535");
 	check_number("arg1/d32,arg1/i32", -100000, "0xfffe7960, -100000");
-	check_number("arg7,arg1%stack+2,arg1/d32%=5,arg1/missing", 0, "7, 8, 5, <optimized out>");
+	check_number("arg1%stack+2,arg1/d32%=5,arg1/missing", 0, "8, 5, <optimized out>");
+	g_autofree char *first_on_stack = g_strdup_printf("arg%d", INTEGER_ARGUMENT_REGISTERS + 1);
+	check_number(first_on_stack, 0, "7");
 	check_number("arg1/e:hue,arg1/e:f,arg1/e:c,arg1/e:none", 12, "BLUE|GREEN, C+0x8, 12, 12");
 	check_number("arg1/e:hue", 0xdead00000004, "GREEN");
 	check_with("arg1/d128", "", (void *)1, 2, "0x20000000000000001");
@@ -74,7 +81,9 @@ static void strings(G_GNUC_UNUSED void **state)
 {
 	check_with("arg1/s,arg2/s,arg3/s", "", "a\tb\n\033[2J\xff", 8,
 		   "\"a\tb\\n\\x1b[2J\\xff\", \"<0x8>\", \"NULL\"");
-	check_with("arg1/str,arg1/sv%rsi+rdi", "", "ab\0cd", 4, "\"ab\\0c\", \"ab\\0c\"sv");
+	g_autofree char *swapped = g_strdup_printf("arg1/str,arg1/sv%%%s+%s", INTEGER_ARGUMENT(2).name,
+						   INTEGER_ARGUMENT(1).name);
+	check_with(swapped, "", "ab\0cd", 4, "\"ab\\0c\", \"ab\\0c\"sv");
 	check_with("arg1/S,arg2/S", "", (uintptr_t[]){ (uintptr_t) "hello", 2 }, 16, "\"he\"s, \"<0x10>\"s");
 	check_with("arg1/str", "", NULL, 0, "\"\"");
 
@@ -101,7 +110,7 @@ static void reading_stops_at_an_unreadable_page(G_GNUC_UNUSED void **state)
 
 	// Stack arguments past the end of a small stack.
 	struct hook_registers *registers = (struct hook_registers *)end - 1;
-	g_autofree char *shown = show("arg7,arg900", "", (struct call *)registers);
+	g_autofree char *shown = show("arg1%stack+1,arg900", "", (struct call *)registers);
 	assert_string_equal(shown, "0, 0");
 	munmap(page, 2 * PAGE_BYTES);
 }
@@ -146,5 +155,6 @@ int main(void)
 		cmocka_unit_test(structs),
 		cmocka_unit_test(any_list_of_specs_fits_one_payload),
 	};
+	cpu_start();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
