@@ -45,7 +45,8 @@ enum site_flag {
 	SITE_KEEPS_RETURN = 1 << 1, // its return address must stay real, so its exit is inferred
 	SITE_UNTRACED = 1 << 2,     // makes no event and no frame
 	SITE_HOOKED = 1 << 3,
-	SITE_WATCHED = 1 << 4, // a variable of rule.function_size bytes, for -W
+	SITE_WATCHED = 1 << 4,    // a variable of rule.function_size bytes, for -W
+	SITE_PLAIN_RULE = 1 << 5, // the filters treat it as any other function
 };
 
 // One for each symbol of the module, in address order.
@@ -57,6 +58,12 @@ struct site {
 	uint16_t argument_steps;
 	uint16_t retval_steps;
 };
+
+// If it is general, then only for its values or samples.
+static inline bool site_is_plain(const struct site *site)
+{
+	return (site->flags & (SITE_PLAIN_RULE | SITE_KEEPS_RETURN | SITE_UNTRACED)) == SITE_PLAIN_RULE;
+}
 
 #define EDIT_MAX_SIZE 7
 

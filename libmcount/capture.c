@@ -192,17 +192,8 @@ static uint8_t *capture_pointee(struct capture *capture, const struct capture_st
 	return pad(bytes, step->size);
 }
 
-static inline uint8_t *capture_saved_word(const uint64_t *saved, const struct capture_step *step,
-					  uint8_t *out)
-{
-	uint64_t word = saved[step->pieces[0].index] & UINT64_MAX >> (64 - 8 * step->size);
-	__builtin_memcpy(out, &word, sizeof(word));
-	return out + (step->size > sizeof(uint32_t) ? sizeof(uint64_t) : sizeof(uint32_t));
-}
-
-__attribute__((noinline)) static uint8_t *capture_slow(const struct capture_step *step,
-						       const struct capture_step *end, const uint64_t *saved,
-						       uint8_t *out)
+uint8_t *capture_steps(const struct capture_step *step, const struct capture_step *end, const uint64_t *saved,
+		       uint8_t *out)
 {
 	struct capture capture = { saved, page_of((uintptr_t)saved) };
 	for (uintptr_t holder; step < end; step++) {
@@ -218,17 +209,4 @@ __attribute__((noinline)) static uint8_t *capture_slow(const struct capture_step
 		}
 	}
 	return out;
-}
-
-size_t capture_values(const struct capture_step *steps, uint32_t count,
-		      const struct hook_registers *registers, uint8_t *out)
-{
-	const uint64_t *saved = (const uint64_t *)registers;
-	uint8_t *next = out;
-	for (const struct capture_step *step = steps, *end = steps + count; step < end; step++) {
-		if (unlikely(step->kind != CAPTURE_SAVED_WORD))
-			return capture_slow(step, end, saved, next) - out;
-		next = capture_saved_word(saved, step, next);
-	}
-	return next - out;
 }

@@ -11,6 +11,7 @@
 // Sorted by key. A fiber stays in it while it runs, so that a switch moves nothing.
 static struct fiber **table;
 static size_t table_count, table_capacity;
+size_t waiting_fibers;
 
 struct fiber *fiber_create(void)
 {
@@ -87,6 +88,7 @@ static bool table_put(struct fiber *fiber, uintptr_t key)
 
 void fiber_destroy(struct fiber *fiber)
 {
+	waiting_fibers -= fiber->is_listed && !fiber->is_running;
 	if (fiber->is_listed)
 		table_remove(fiber);
 	memory_free(fiber->frames, fiber->capacity * sizeof(struct frame));
@@ -196,6 +198,7 @@ static void suspend_running(void)
 		return;
 	}
 	fiber->is_running = false;
+	waiting_fibers++;
 	fiber->last_tid = thread->is_paused ? 0 : thread->tid;
 	if (fiber->home == thread)
 		thread->suspended_home = fiber;
@@ -205,6 +208,7 @@ void fiber_switch(struct fiber *next)
 {
 	struct thread *thread = local.thread;
 	suspend_running();
+	waiting_fibers -= next->is_listed;
 	fiber_install(next, next->top);
 	if (thread->suspended_home == next)
 		thread->suspended_home = NULL;

@@ -1,6 +1,6 @@
 // The return stack of one machine stack: a thread's own, a coroutine's or a signal handler's. A fiber
 // that its thread has left waits in a table that all threads share, since any of them may resume it.
-// All but the first function need signals blocked.
+// All but the inline functions need signals blocked.
 #pragma once
 
 #include "libmcount/thread.h"
@@ -23,6 +23,13 @@ static inline void frame_set_filter(struct frame *frame, struct filter_state sta
 	if (filter_is_closed(&recorder.session->filter, state))
 		state.depth_left = 0;
 	frame->filter = state;
+}
+
+extern INTERNAL size_t waiting_fibers;
+
+static inline bool fibers_are_waiting(void)
+{
+	return __atomic_load_n(&waiting_fibers, __ATOMIC_RELAXED);
 }
 
 // These need the lock as well.

@@ -9,11 +9,11 @@
 #include "libmcount/fiber.h"
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
+#include "libmcount/plain.h"
 #include "libmcount/recover.h"
 #include "libmcount/ring.h"
 #include "libmcount/samples.h"
 #include "libmcount/stack.h"
-#include "libmcount/thunks.h"
 
 struct call {
 	const struct site *site;
@@ -37,13 +37,22 @@ static const struct capture_step *steps_of(const struct site *site)
 	return (const void *)((const char *)site + site->steps);
 }
 
-// Puts a payload op at `words`. Gives its length; the caller adds the time.
-static uint32_t put_values(uint64_t *words, enum op op, const struct capture_step *steps, uint32_t count,
+// Fills in a payload op at `words`, but for its first word. Gives its length.
+static uint32_t put_values(uint64_t *words, const struct capture_step *steps, uint32_t count,
 			   const struct hook_registers *registers)
 {
-	words[0] = op;
 	words[1] = capture_values(steps, count, registers, (uint8_t *)&words[2]);
 	return 2 + payload_words(words[1]);
+}
+
+// Adds the entry or exit to the `count` words of its values, and dates both. `frame` is NULL for an exit.
+static bool commit_after_values(const struct cursor *cursor, uint64_t *words, uint32_t count, enum op op,
+				uint32_t code, const struct frame *frame)
+{
+	uint64_t stamp = clock_stamp();
+	words[0] = stamp | op;
+	words[count++] = stamp | code;
+	return cursor_commit(cursor, words, count, frame ? 1 : -1, frame);
 }
 
 // Not inlined, so that only calls with values need this much of the program's stack.
@@ -53,40 +62,32 @@ __attribute__((noinline)) static bool push_with_details(const struct cursor *cur
 	uint64_t words[RING_RECORD_WORDS];
 	uint32_t values = 0;
 	if (site->argument_steps && call->registers)
-		values = put_values(words, OP_ARGUMENTS, steps_of(site), site->argument_steps,
-				    call->registers);
+		values = put_values(words, steps_of(site), site->argument_steps, call->registers);
 	if (site->argument_steps && call->interpreted) {
-		words[0] = OP_ARGUMENTS;
 		words[1] = call->interpreted->values_size;
 		memcpy(&words[2], call->interpreted->values, words[1]);
 		values = 2 + payload_words(words[1]);
 	}
-
-	uint64_t stamp = clock_stamp();
 	uint32_t count = values;
-	if (values)
-		words[0] |= stamp;
 	if (site->rule.flags & RULE_CALLSITE) {
-		words[count++] = stamp | OP_CALLSITE;
+		words[count++] = values ? clock_stamp() | OP_CALLSITE : 0;
 		words[count++] = sizeof(uint64_t);
 		words[count++] = call->caller;
 	}
-	words[count++] = stamp | call->frame.function;
-	return cursor_commit(cursor, words, count, 1, &call->frame);
+	return commit_after_values(cursor, words, count, values ? OP_ARGUMENTS : OP_CALLSITE,
+				   call->frame.function, &call->frame);
 }
 
-__attribute__((noinline)) static bool pop_with_retval(const struct cursor *cursor, uint32_t function,
-						      const struct hook_registers *registers)
+__attribute__((flatten, noinline)) static bool pop_with_retval(const struct cursor *cursor, uint32_t function,
+							       const struct hook_registers *registers)
 {
 	if (samples_precede_exit(cursor))
 		return false;
 	const struct site *site = site_of(function);
-	uint64_t words[RING_RECORD_WORDS], stamp = clock_stamp();
-	uint32_t count = put_values(words, OP_RETVAL, steps_of(site) + site->argument_steps,
-				    site->retval_steps, registers);
-	words[0] |= stamp;
-	words[count++] = stamp | OP_LEAVE;
-	return cursor_commit(cursor, words, count, -1, NULL);
+	uint64_t words[RING_RECORD_WORDS];
+	uint32_t count =
+		put_values(words, steps_of(site) + site->argument_steps, site->retval_steps, registers);
+	return commit_after_values(cursor, words, count, OP_RETVAL, OP_LEAVE, NULL);
 }
 
 static bool push(const struct cursor *cursor, const struct call *call)
@@ -188,8 +189,7 @@ static enum outcome try_enter(const struct cursor *cursor, struct call *call)
 
 	enum outcome outcome = OUTCOME_NO_FRAME;
 	if ((frame->flags & FRAME_HIDDEN) && call->registers && frame->filter_word == top->filter_word) {
-		if (!top->filter.depth_left && !(top->flags & FRAME_NO_THUNK))
-			local.stubs.muted_below = top->slot;
+		plain_mute(top);
 	} else {
 		choose_return(top, call);
 		if (unlikely(frame->tail_calls > MAX_TAIL_CALLS)) {
@@ -221,7 +221,8 @@ static bool enter(struct call *call, uintptr_t bound)
 	return outcome == OUTCOME_PUSHED;
 }
 
-__attribute__((flatten)) uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
+__attribute__((flatten, noinline)) static uintptr_t enter_by_rules(uint32_t function,
+								   struct hook_registers *registers)
 {
 	uintptr_t slot = (uintptr_t)&registers->return_address;
 	// Member by member: an initialiser would clear it all with a slow string instruction.
@@ -246,6 +247,38 @@ __attribute__((flatten)) uintptr_t hook_enter_general(uint32_t function, struct 
 	if (unlikely(call.frame.flags & FRAME_RECOVERS))
 		recover_return_addresses(slot);
 	return call.thunk;
+}
+
+// A plain call that has values or samples needs none of the judging.
+__attribute__((flatten, noinline)) static uintptr_t
+enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_registers *registers)
+{
+	const struct site *site = site_of(function);
+	uint64_t flags = (site->retval_steps ? FRAME_RETVAL : 0) |
+			 (site->rule.flags & RULES_THAT_SAMPLE ? FRAME_SAMPLED : 0);
+	uintptr_t thunk = 0;
+	struct frame frame = { .slot = (uintptr_t)&registers->return_address,
+			       .identity = function | flags << IDENTITY_SHIFT(flags),
+			       .filter_word = plain_filter_word(cursor->top) };
+	if (!plain_can_push(cursor->top) ||
+	    !plain_find_return(cursor->top, &registers->return_address, &thunk, &frame.identity))
+		return enter_by_rules(function, registers);
+	uint64_t words[RING_RECORD_WORDS];
+	uint32_t count =
+		site->argument_steps ? put_values(words, steps_of(site), site->argument_steps, registers) : 0;
+	if (!commit_after_values(cursor, words, count, OP_ARGUMENTS, function, &frame))
+		return enter_by_rules(function, registers);
+	if (unlikely(flags & FRAME_SAMPLED))
+		samples_enter();
+	return thunk;
+}
+
+uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
+{
+	struct cursor cursor;
+	return cursor_load_fast(&cursor) && site_is_plain(site_of(function))
+		       ? enter_with_details(&cursor, function, registers)
+		       : enter_by_rules(function, registers);
 }
 
 void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address)

@@ -13,28 +13,16 @@
 
 #include "libmcount/clock.h"
 #include "libmcount/modules.h"
-#include "libmcount/thread.h"
-#include "libmcount/thunks.h"
+#include "libmcount/plain.h"
 #include "runtime/counter_stub.h"
-
-// Of frame.identity. Building that word from its members in memory would stall the processor.
-#define TAIL_CALLS_SHIFT (8 * (offsetof(struct frame, tail_calls) - offsetof(struct frame, identity)))
-
-static ALWAYS_INLINE bool cursor_load_fast(struct cursor *cursor)
-{
-	return cursor_load(cursor) && likely((int32_t)state_head(cursor->state) < cursor->ring->limit);
-}
 
 static ALWAYS_INLINE bool push(const struct cursor *cursor, uint32_t function, uintptr_t slot,
 			       uint64_t identity)
 {
 	struct frame *top = cursor->top;
-	if (unlikely(!top->filter.depth_left || (top->flags & FRAME_NO_THUNK) || top >= local.last_frame))
-		return false;
-	// depth_left is the word's low half.
 	if (!commit_push(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, 1),
 			 cursor->ring->words + state_head(cursor->state), clock_fast_stamp() | function,
-			 top + 1, slot, identity, top->filter_word - 1))
+			 top + 1, slot, identity, plain_filter_word(top)))
 		return false;
 	local.top = top + 1;
 	return true;
@@ -56,33 +44,36 @@ FAST_HOOK uintptr_t hook_enter(uint32_t function, const uintptr_t *return_slot)
 	struct cursor cursor;
 	if (unlikely(!cursor_load_fast(&cursor)))
 		return function;
-	const struct frame *top = cursor.top;
 	uint64_t identity = function;
-	if (likely(slot < top->slot)) {
-		if (unlikely(slot < local.stubs.floor || !(thunk = thunk_find(*return_slot))))
-			return function;
-	} else {
-		if (slot != top->slot || !is_thunk_address(*return_slot) || top->tail_calls >= MAX_TAIL_CALLS)
-			return function;
-		identity |= (top->tail_calls + 1ULL) << TAIL_CALLS_SHIFT;
-	}
-	return likely(push(&cursor, function, slot, identity)) ? thunk : function;
+	if (unlikely(!plain_can_push(cursor.top)))
+		return slot < cursor.top->slot && slot >= local.stubs.floor && plain_mute(cursor.top)
+			       ? 0
+			       : function;
+	return plain_find_return(cursor.top, return_slot, &thunk, &identity) &&
+			       likely(push(&cursor, function, slot, identity))
+		       ? thunk
+		       : function;
+}
+
+static ALWAYS_INLINE bool ends_plainly(const struct frame *top, uintptr_t slot)
+{
+	return likely(top->slot == slot && !top->flags);
 }
 
 FAST_HOOK bool hook_leave(uintptr_t slot)
 {
 	struct cursor cursor;
-	if (unlikely(!cursor_load_fast(&cursor)))
+	if (unlikely(!cursor_load_fast(&cursor)) || !ends_plainly(cursor.top, slot))
 		return false;
 	// A run of tail calls ends at one moment.
 	uint64_t stamp = clock_fast_stamp();
-	while (likely(cursor.top->slot == slot && !cursor.top->flags)) {
+	do {
 		bool is_last = !cursor.top->tail_calls;
 		if (unlikely(!pop(&cursor, stamp)))
 			return false;
 		if (likely(is_last) || !cursor_load_fast(&cursor))
 			return is_last;
-	}
+	} while (ends_plainly(cursor.top, slot));
 	return false;
 }
 
@@ -92,7 +83,7 @@ void __cyg_profile_func_enter(void *address, void *caller)
 	struct cursor cursor;
 	if (likely(entry && entry <= EVENT_CODE_MASK && cursor_load_fast(&cursor) &&
 		   slot < cursor.top->slot && slot >= local.stubs.floor)) {
-		if (likely(push(&cursor, entry, slot + 1, entry)))
+		if (plain_can_push(cursor.top) && likely(push(&cursor, entry, slot + 1, entry)))
 			return;
 		// A filtered call needs no frame where its exit cannot be taken for the top frame's.
 		if (!cursor.top->filter.depth_left && slot + 1 < cursor.top->slot &&

@@ -10,6 +10,7 @@
 // Two stack pointers this close are taken to be on one stack.
 #define NEAR 4096
 #define NO_FIT UINTPTR_MAX
+#define FRAMES_PER_CLOSE 16
 
 static bool is_recorded(const struct frame *frame)
 {
@@ -117,18 +118,46 @@ static bool start_fiber(uintptr_t bound)
 	return true;
 }
 
-static void close_frames_below(uintptr_t bound, bool is_return)
+// Closes some of the frames that are over, from the top down. `root` is frames[0] of the cursor's fiber.
+static void close_some(const struct cursor *cursor, const struct frame *root, const struct visit *visit)
+{
+	uint64_t words[FRAMES_PER_CLOSE], stamp = clock_stamp();
+	uint32_t count = 0;
+	const struct frame *top = cursor->top;
+	for (; top > root && top->slot < visit->bound && count < FRAMES_PER_CLOSE; top--) {
+		bool has_returned = visit->is_return && (top - 1 == root || top[-1].slot >= visit->bound);
+		if (is_recorded(top))
+			words[count++] = stamp | (top->flags & FRAME_NO_THUNK ? OP_INFERRED
+						  : has_returned              ? OP_LEAVE
+									      : OP_UNWOUND);
+	}
+	cursor_commit(cursor, words, count, (int)(top - cursor->top), NULL);
+}
+
+// Needs signals blocked.
+static void close_all(const struct visit *visit)
 {
 	const struct frame *root = local.thread->fiber->frames;
-	for (struct frame *top = ring_top(); top > root && top->slot < bound; top--) {
-		bool has_returned = is_return && (top - 1 == root || top[-1].slot >= bound);
-		if (is_recorded(top))
-			ring_put(top->flags & FRAME_NO_THUNK ? OP_INFERRED
-				 : has_returned              ? OP_LEAVE
-							     : OP_UNWOUND,
-				 NULL, 0);
-		ring_set_top(top - 1);
+	while (ring_top() > root && ring_top()->slot < visit->bound) {
+		struct cursor cursor;
+		ring_make_room();
+		if (!cursor_load(&cursor))
+			return;
+		close_some(&cursor, root, visit);
 	}
+}
+
+// Where no other fiber could be meant, that needs no lock, and no system calls to block signals.
+static bool close_in_place(const struct cursor *cursor, const struct visit *visit)
+{
+	const struct fiber fiber = *local.thread->fiber;
+	if (!cursor_is_current(cursor))
+		return true;
+	if (fibers_are_waiting() || visit->bound <= cursor->top->slot ||
+	    visit->bound > fiber.frames[0].slot || fit(&fiber, cursor->top, visit) == NO_FIT)
+		return false;
+	close_some(cursor, fiber.frames, visit);
+	return true;
 }
 
 // Without this, calls that a handler left by siglongjmp would seem to be waiting for their turn.
@@ -143,7 +172,7 @@ static bool choose_fiber(const struct visit *visit, bool abandons_signal_stack)
 	LOCK_IN_SCOPE();
 	struct fiber *fiber = find_fiber(visit);
 	if (fiber != local.thread->fiber && abandons_signal_stack && is_on_signal_stack())
-		close_frames_below(UINTPTR_MAX, false);
+		close_all(&(struct visit){ .bound = UINTPTR_MAX });
 	if (!fiber)
 		return start_fiber(visit->bound);
 	if (fiber != local.thread->fiber)
@@ -157,7 +186,7 @@ static bool relocate(const struct visit *visit, bool abandons_signal_stack)
 	struct cursor cursor;
 	if (!cursor_acquire(&cursor) || !choose_fiber(visit, abandons_signal_stack))
 		return false;
-	close_frames_below(visit->bound, visit->is_return);
+	close_all(visit);
 
 	struct fiber *fiber = local.thread->fiber;
 	if (visit->bound <= fiber->floor)
@@ -191,7 +220,7 @@ bool stack_repair(struct cursor *cursor, const struct visit *visit)
 			struct frame raised = *top;
 			raised.slot = top[-1].slot;
 			cursor_commit(cursor, NULL, 0, 0, &raised);
-		} else if (!relocate(visit, false)) {
+		} else if (!close_in_place(cursor, visit) && !relocate(visit, false)) {
 			break;
 		}
 	}
@@ -206,8 +235,12 @@ void stack_land(uintptr_t slot)
 		return;
 	GUARD_COMMITS_IN_SCOPE();
 	const struct visit visit = { .bound = slot + 1 };
-	if (cursor_acquire(&cursor) && (slot >= cursor.top->slot || slot < local.stubs.floor))
-		relocate(&visit, true);
+	while (cursor_acquire(&cursor) && (slot >= cursor.top->slot || slot < local.stubs.floor)) {
+		if (!close_in_place(&cursor, &visit)) {
+			relocate(&visit, true);
+			break;
+		}
+	}
 	// Calls without a thunk may have ended too.
 	stack_visit(&cursor, &visit);
 }

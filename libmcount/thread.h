@@ -123,6 +123,13 @@ static inline bool cursor_load(struct cursor *cursor)
 	return true;
 }
 
+// Whether what was read since the cursor was loaded belongs with it.
+static inline bool cursor_is_current(const struct cursor *cursor)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return __atomic_load_n(&cursor->ring->state, __ATOMIC_RELAXED) == cursor->state;
+}
+
 // Sees to all that is due: starting the thread, a fork, a full ring, new settings. False if the thread
 // cannot record.
 bool thread_service(void);

@@ -151,12 +151,12 @@ static void push_frame(struct packer *packer, uint32_t function)
 void packer_add(struct packer *packer, uint64_t time, uint32_t code)
 {
 	uint32_t depth = packer->history->stack.count;
-	if (code <= OP_INFERRED && !depth)
+	if (is_exit_op(code) && !depth)
 		return;
 	packer_make_room(packer, time);
 	if (code < OP_FIRST_ENTER) {
 		add_op(packer, time, code);
-		cut_stack(packer, depth - (code <= OP_INFERRED));
+		cut_stack(packer, depth - is_exit_op(code));
 		return;
 	}
 	add_op(packer, time, packer->op_of[code] ? packer->op_of[code] : add_to_dictionary(packer, code));

@@ -19,6 +19,22 @@ struct chunk_history {
 	GHashTable *fibers;           // id -> struct suspended_fiber
 };
 
+static inline bool is_exit_op(uint32_t op)
+{
+	return op <= OP_INFERRED;
+}
+
+static inline bool is_value_op(uint32_t op)
+{
+	return op >= OP_ARGUMENTS && op <= OP_CALLSITE;
+}
+
+// An exit that was only inferred came at some point since the previous event.
+static inline uint64_t exit_time(uint32_t op, uint64_t previous, uint64_t noticed)
+{
+	return op == OP_INFERRED ? previous + (noticed - previous) / 2 : noticed;
+}
+
 void chunk_history_clear(struct chunk_history *history);
 
 // The columns of the chunk in hand. One for each thread that packs.

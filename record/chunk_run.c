@@ -31,7 +31,7 @@ static void update_stack(struct packer *packer, const uint64_t *times, size_t co
 	stack->count = depth;
 	packer->lowest_depth = MIN(packer->lowest_depth, lowest);
 	for (int64_t closed = 0; depth > lowest && count--;) {
-		closed += (ops[count] == OP_LEAVE) - (ops[count] >= OP_FIRST_ENTER);
+		closed += is_exit_op(ops[count]) - (ops[count] >= OP_FIRST_ENTER);
 		if (closed < 0) {
 			stack->items[--depth] =
 				(struct frame_record){ .start = times[count],
@@ -59,17 +59,28 @@ static size_t add_run(struct packer *packer, const uint64_t *words, const uint64
 		uint64_t word = *next;
 		uint32_t code = word & EVENT_CODE_MASK, op = op_of[code];
 		int64_t next_depth = depth + (op ? 1 : -1);
-		if (G_UNLIKELY((!op & (code != OP_LEAVE)) | (next_depth < 0))) {
-			size_t length = code < OP_FIRST_ENTER ? copy_payload(next, end - next, code, payloads)
-							      : packer->next_op < MAX_OP;
-			if (!length)
-				break;
-			op = code < OP_FIRST_ENTER ? code : add_to_dictionary(packer, code);
-			next_depth = depth + (code >= OP_FIRST_ENTER);
-			payload_count += code < OP_FIRST_ENTER;
-			next += length - 1;
-		}
 		uint64_t time = MAX(clock_time_from(from, slope, word), last_time);
+		if (G_UNLIKELY((!op & (code != OP_LEAVE)) | (next_depth < 0))) {
+			if (code >= OP_FIRST_ENTER) {
+				if (packer->next_op >= MAX_OP)
+					break;
+				op = add_to_dictionary(packer, code);
+				next_depth = depth + 1;
+			} else if (is_exit_op(code)) {
+				if (!depth)
+					break;
+				op = code;
+				time = exit_time(code, last_time, time);
+			} else {
+				size_t length = copy_payload(next, end - next, code, payloads);
+				if (!length)
+					break;
+				op = code;
+				next_depth = depth;
+				payload_count++;
+				next += length - 1;
+			}
+		}
 		deltas[count] = narrow_delta(packer, time - last_time);
 		ops[count] = op;
 		times[count] = last_time = time;

@@ -36,11 +36,6 @@ void frames_reserve(struct frames *frames, size_t count);
 // Makes room for an event at this time. The stack may change only after this.
 void packer_make_room(struct packer *packer, uint64_t time);
 
-static inline bool is_value_op(uint32_t op)
-{
-	return op >= OP_ARGUMENTS && op <= OP_CALLSITE;
-}
-
 static inline size_t put_leb(uint8_t *out, uint64_t value)
 {
 	size_t size = 0;

@@ -128,11 +128,8 @@ static uint64_t advance(struct task *task, uint64_t time)
 static void add_plain(struct stream *stream, uint64_t time, uint32_t code)
 {
 	struct task *task = stream->task;
-	if (code == OP_INFERRED) {
-		uint64_t earliest = advance(task, 0);
-		time = earliest + (MAX(time, earliest) - earliest) / 2;
-	}
-	time = advance(task, time);
+	uint64_t previous = advance(task, 0);
+	time = advance(task, exit_time(code, previous, MAX(time, previous)));
 	if (task->pruner && code != OP_PAUSE) {
 		pruner_add(task->pruner, stream->packer, time, code);
 		return;
@@ -213,7 +210,7 @@ static bool add_payload(struct stream *stream, const uint64_t *record, size_t si
 		add_event(stream, time, payload, size);
 	else if (op == RING_READING && size == sizeof(struct ring_reading))
 		add_reading(stream, time, payload);
-	else if (op != OP_ARGUMENTS && op != OP_RETVAL && op != OP_CALLSITE)
+	else if (!is_value_op(op))
 		return false;
 	else if (task->pruner)
 		pruner_add_values(task->pruner, op, payload, size);
@@ -260,8 +257,7 @@ static size_t add_run(struct stream *stream, const uint64_t *words, size_t count
 		advance(task, 0);
 		return pruner_add_words(task->pruner, stream->packer, words, count, line, &task->last_time);
 	}
-	bool starts_run = code == OP_LEAVE || code >= OP_FIRST_ENTER || code == OP_EVENT ||
-			  (code >= OP_ARGUMENTS && code <= OP_CALLSITE);
+	bool starts_run = is_exit_op(code) || code >= OP_FIRST_ENTER || code == OP_EVENT || is_value_op(code);
 	return task && starts_run ? packer_add_words(stream->packer, words, count, line) : 0;
 }
 

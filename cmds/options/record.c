@@ -165,7 +165,7 @@ static const struct option_def rows[] = {
 	{ .name = "libmcount-single",
 	  FLAG(is_single_threaded),
 	  .help = "Use hooks that take no lock, as they always do" },
-	{ .name = "nop", FLAG(nop), .help = "Run the hooks, but record nothing" },
+	{ .name = "nop", FLAG(nop), .help = "Record nothing, and skip the replay" },
 	{ .name = "time",
 	  LAUNCH_FLAG(shows_time),
 	  .help = "Print the program's elapsed, system and user time" },

@@ -25,7 +25,7 @@ struct error *steering_check(const struct job *job, const struct rules *rules)
 static bool can_unpatch(const struct recorder *recorder)
 {
 	const struct job *job = recorder->job;
-	return !job->options->nop && !job->options->signals && !job->traces_python &&
+	return !job->options->signals && !job->traces_python &&
 	       !(rules_possible_flags(planner_rules(recorder->planner)) & RULE_TRACE_ON);
 }
 

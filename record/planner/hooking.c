@@ -125,8 +125,9 @@ static void judge_site(const struct policy *policy, const struct module *module,
 		flags = site->rule.flags |= RULE_WATCH;
 	if (policy->job->options->estimate_return)
 		site->flags |= SITE_KEEPS_RETURN;
-	if (site->flags || (flags & ~RULES_FOR_LATER) || sizes_vary || is_small || site->argument_steps ||
-	    site->retval_steps)
+	if (!(flags & ~(RULES_FOR_LATER | RULES_THAT_SAMPLE)) && !sizes_vary && !is_small)
+		site->flags |= SITE_PLAIN_RULE;
+	if (!site_is_plain(site) || (flags & RULES_THAT_SAMPLE) || site->argument_steps || site->retval_steps)
 		site->flags |= SITE_GENERAL;
 }
 
@@ -336,12 +337,14 @@ struct stub_context {
 	const uint8_t *import_modes; // NULL to hook nothing
 };
 
-static struct stub_hooks hooks_for(const struct hooking *hooking, size_t index, bool is_general)
+static struct stub_hooks hooks_for(const struct hooking *hooking, size_t index, bool keeps_return)
 {
-	is_general |= hooking->sites[index].flags & SITE_GENERAL;
+	const struct site *site = &hooking->sites[index];
+	bool is_general = keeps_return || (site->flags & SITE_GENERAL);
 	return (struct stub_hooks){ .function = hooking->module->first_function + index,
 				    .is_general = is_general,
-				    .may_be_muted = hooking->may_be_muted && !is_general,
+				    .may_be_muted =
+					    hooking->may_be_muted && !keeps_return && site_is_plain(site),
 				    .may_be_counted = hooking->may_be_counted && !is_general };
 }
 
