@@ -24,7 +24,14 @@ endif
 include $(CONFIG)
 endif
 
+# GNU's name for it is taken too.
+ifeq ($(origin prefix),command line)
+PREFIX := $(prefix)
+endif
 PREFIX ?= /usr/local
+ifeq ($(filter /%,$(firstword $(PREFIX) /)),)
+$(error PREFIX must start with /, as in PREFIX=$$HOME/.local)
+endif
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib/uftrace
 INCLUDEDIR ?= $(PREFIX)/include

@@ -13,10 +13,11 @@ BASHDIR = $(DATADIR)/bash-completion/completions
 ZSHDIR = $(DATADIR)/zsh/site-functions
 DOCDIR = $(DATADIR)/doc/$(PACKAGE)
 MANUALDIR = $(DOCDIR)/doc
-SCRIPTDIR = $(DOCDIR)/examples/scripts
+EXAMPLEDIR = $(DOCDIR)/examples
+SCRIPTDIR = $(EXAMPLEDIR)/scripts
 
 # What goes into each of those folders. The ones in OWN_FOLDERS are removed with their last file.
-OWN_FOLDERS := LIBDIR HEADERDIR MANUALDIR SCRIPTDIR DOCDIR
+OWN_FOLDERS := LIBDIR HEADERDIR MANUALDIR SCRIPTDIR EXAMPLEDIR DOCDIR
 FOLDERS := BINDIR MAN1DIR PKGCONFIGDIR BASHDIR ZSHDIR $(OWN_FOLDERS)
 INSTALL_BINDIR += $(PROGRAM)
 INSTALL_LIBDIR += $(LIBMCOUNT)
@@ -27,6 +28,7 @@ INSTALL_BASHDIR += $(MANUAL)/uftrace
 INSTALL_ZSHDIR += $(MANUAL)/_uftrace
 INSTALL_DOCDIR += $(wildcard *.md) LICENSE
 INSTALL_MANUALDIR += $(wildcard doc/*.md doc/*.png)
+INSTALL_EXAMPLEDIR += $(wildcard examples/*.c)
 INSTALL_SCRIPTDIR += $(wildcard examples/scripts/*.*)
 
 define newline
@@ -79,6 +81,6 @@ deb: ## build uftrace-alt_VERSION_ARCH.deb
 	rm -rf $(BUILD)/deb
 	@$(MAKE) install DESTDIR='$(DEB_ROOT)' PREFIX=/usr BINDIR=/usr/bin LIBDIR=/usr/lib/uftrace \
 		INCLUDEDIR=/usr/include DATADIR=/usr/share MANDIR=/usr/share/man ZSHDIR=/usr/share/zsh/vendor-completions
-	packaging/make_deb '$(DEB_ROOT)' $(VERSION) $(dir $(PROGRAM))
+	packaging/make_deb '$(DEB_ROOT)' $(VERSION) $(abspath $(dir $(PROGRAM)))
 
 -include $(MANUAL_OBJECTS:.o=.d)

@@ -41,6 +41,12 @@ def test_uninstall_removes_all_that_is_ours(tmp_path):
     assert files_under(folder) == [str(foreign.relative_to(folder))]
 
 
+def test_a_prefix_given_to_make(tmp_path):
+    make = Tool("make", ROOT)
+    assert "-DLIBDIR='\"/lower/lib/uftrace\"'" in make("-n", "prefix=/lower").stdout
+    assert "must start with /" in make("-n", "install", "PREFIX=~/quoted", status=2).stderr
+
+
 def test_pkg_config_finds_the_headers(staged, run):
     environment = {"PKG_CONFIG_LIBDIR": str(find(staged, "uftrace.pc").parent)}
     folder = run("pkg-config", "--variable=includedir", "uftrace", env=environment).stdout.strip()

@@ -33,7 +33,7 @@ def test_a_clone_built_elsewhere_without_any_feature(run, build, tmp_path):
     run("git", "clone", ROOT.as_uri(), "source")
     (tmp_path / "objects").mkdir()
     Tool("../source/configure", tmp_path / "objects")(
-        "--prefix=../prefix", QUICK, *(f"--without-{feature}" for feature in FEATURES))
+        "--prefix", "../prefix", QUICK, *(f"--without-{feature}" for feature in FEATURES))
     make(tmp_path / "objects", "install")
     assert run("git", "-C", "source", "status", "--short", "--ignored").stdout == ""
     shutil.rmtree(tmp_path / "source")
