@@ -5,7 +5,7 @@
 It sees the calls that were recorded: those of the executable, and with -l those of its libraries. Addresses
 are taken to be one process's.
 """
-# uftrace-option: -A malloc@arg1 -A calloc@arg1,arg2 -A realloc@arg1,arg2 -A free@arg1 -R '^(m|c|re)alloc$'
+# uftrace-option: -A '^((m|c|re)alloc|free)$' -R '^(m|c|re)alloc$'
 from collections import Counter, defaultdict
 from typing import Any
 

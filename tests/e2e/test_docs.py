@@ -1,8 +1,6 @@
-"""Runs the tutorial, and checks that every other example and link in the documents is valid."""
-import itertools
+"""Follows the tutorial, and checks the documents' links and code. test_doc_examples.py runs their other commands."""
 import os
 import re
-import shlex
 
 import pytest
 
@@ -30,40 +28,10 @@ def test_the_tutorial(run, tmp_path):
             steady(line) for line in printed.splitlines()}, f"{command}\n{printed}"
 
 
-def examples_in(text):
-    """The arguments of each uftrace command that starts a line of a code block, up to any shell operator."""
-    for line in re.findall(r"^(?:    |(?=\$ ))(?:\$ )?(?:sudo )?(?:\./)?uftrace (.*)", text, re.MULTILINE):
-        if line.startswith(("stopped tracing", "file header")) or "[OPTION" in line:
-            continue
-        words = shlex.shlex(line.rstrip("\\"), posix=True, punctuation_chars=True)
-        words.whitespace_split = True
-        yield list(itertools.takewhile(lambda word: word.strip("|&;<>()"), words))
-
-
-def check_options(uftrace, arguments):
-    for script in (word for word in arguments if re.fullmatch(r"\w[\w/-]*\.(py|lua)", word)):
-        (uftrace.cwd / script).parent.mkdir(parents=True, exist_ok=True)
-        (uftrace.cwd / script).touch()
-    # Process ids are written as $! or $(pidof NAME).
-    arguments = ["1" if word == "PID" or word.startswith("$") else word for word in arguments]
-    assert uftrace("--help", *arguments).stderr == "", arguments
-
-
 @pytest.mark.parametrize("document", DOCUMENTS, ids=lambda path: path.name)
-def test_examples_and_links(uftrace, document):
-    text = document.read_text()
-    for arguments in examples_in(text):
-        check_options(uftrace, arguments)
-    for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)", text):
+def test_links(document):
+    for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)", document.read_text()):
         assert (document.parent / target).exists(), target
-
-
-def test_examples_in_the_help(uftrace):
-    text = re.sub(r"\n {30}", " ", uftrace("--help").stdout)
-    examples = list(examples_in(text.replace("Example: ", "\n    ")))
-    assert len(examples) == text.count("Example:") > 0
-    for arguments in examples:
-        check_options(uftrace, arguments)
 
 
 def test_the_example_command_compiles(run, tmp_path):
