@@ -1,5 +1,6 @@
-// An input is a byte that picks the command, then blocks. A block is the start of its header, then its
-// sections. They get their checksums here, or the fuzzer would never reach the code behind those.
+// An input is a byte that picks the command, then blocks, then lines for the info file. A block is the
+// start of its header, then its sections. They get their checksums here, or the fuzzer would never reach the
+// code behind those.
 
 #include "tests/fuzz/read_recording.h"
 #include "trace/write/block.h"
@@ -7,6 +8,7 @@
 #define NEXT_BLOCK \
 	"\xfe\xfd" \
 	"BLK"
+#define INFO_LINES "\xfe\xfdMETA"
 #define NEXT_SECTION \
 	"\xfe\xfd"   \
 	"S"
@@ -40,10 +42,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	scoped(block_builder) builder = block_builder_create();
 	g_autoptr(GByteArray) file = g_byte_array_new();
-	for (struct span rest = { data + 1, size - 1 }; rest.size;)
+	struct span lines = { data + 1, size - 1 };
+	for (struct span rest = take_until(&lines, INFO_LINES); rest.size;)
 		append_block(file, builder, take_until(&rest, NEXT_BLOCK));
 
-	static const char info[] = INFO_MAGIC G_STRINGIFY(FORMAT_VERSION) "\nfinished=true\n";
+	g_autofree char *info = g_strdup_printf(INFO_MAGIC "%d\nfinished=true\n%.*s", FORMAT_VERSION,
+						(int)lines.size, (const char *)lines.bytes);
 	g_autofree char *directory = g_dir_make_tmp("uftrace-fuzz-XXXXXX", NULL);
 	write_file(directory, INFO_FILE, info, strlen(info));
 	write_file(directory, BLOCKS_FILE, file->data, file->len);

@@ -45,6 +45,15 @@ static inline void read_recording(const char *directory, uint8_t choice)
 		"dump --chrome",
 		"info",
 		"info --task --symbols --patches",
+		"report --events",
+		"report --branch",
+		"report --histogram . --compensate",
+		"graph --task",
+		"dump --format=perfetto",
+		"dump --format=csv",
+		"dump --format=flame-svg",
+		"dump --format=pprof",
+		"view -o -",
 	};
 	g_auto(GStrv) words = g_strsplit(lines[choice % G_N_ELEMENTS(lines)], " ", -1);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
