@@ -22,6 +22,8 @@ struct error *program_find(const char *name, char **ret)
 	else if (!(*ret = strchr(name, '/') ? NULL : g_find_program_in_path(name)))
 		return error_create("cannot trace '%s': %s", name,
 				    is_file ? "it is not executable; try chmod +x"
+				    : g_file_test(name, G_FILE_TEST_IS_DIR)
+					    ? "it is a directory; to read a recording, use replay -d DIR"
 					    : "No such executable file; check the name and PATH");
 	return NULL;
 }
@@ -43,6 +45,8 @@ static struct error *check_executable(const struct elf_facts *facts, const char 
 		return error_create("it is a 32-bit program; build it for " UFTRACE_ARCH);
 	if (facts->machine != MACHINE_ELF_TYPE)
 		return error_create("it is built for another processor; build it for " UFTRACE_ARCH);
+	if (!facts->interpreter && (!facts->entry || facts->needed[0]))
+		return error_create("it is a library; trace a program that uses it, with -P .@LIBRARY");
 	if (!facts->interpreter)
 		return error_create(
 			"it is statically linked, so it cannot load libmcount; link it dynamically");
@@ -76,6 +80,9 @@ struct error *program_open(const char *root, const char *directory, const char *
 		}
 		char *interpreter = line + 2 + strspn(line + 2, " \t");
 		interpreter[strcspn(interpreter, " \t\n")] = '\0';
+		if (g_str_has_suffix(interpreter, "\r"))
+			return error_create(
+				"its #! line ends in a carriage return; save it with Unix line ends");
 		path = interpreter;
 	}
 	return error_create("its interpreters are scripts, nested too deeply");

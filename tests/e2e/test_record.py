@@ -79,13 +79,27 @@ def test_closing_line_on_a_terminal(uftrace, build):
 
 def test_programs_that_cannot_be_traced(uftrace, build, tmp_path):
     (tmp_path / "text").write_text("plain")
+    (tmp_path / "dos").write_bytes(b"#!/bin/sh\r\n")
+    (tmp_path / "dos").chmod(0o755)
     narrow = build("void _start(void) {}", "-m32 -nostdlib" if IS_X86 else "-mabi=ilp32 -nostdlib")
     for program, cause in [("nosuch", "No such executable"), ("./text", "chmod"), (narrow, "32-bit"),
-                           (build("sample.c", "-static"), "statically linked")]:
+                           (build("sample.c", "-static"), "statically linked"), ("./dos", "carriage return"),
+                           (build("sample.c", "-shared -fPIC"), "it is a library")]:
         assert cause in uftrace("record", program, status=1).stderr
     assert not (tmp_path / "uftrace.data").exists()
     stderr = uftrace("record", "env", build("sample.c", "-static")).stderr
     assert "1 programs were started that cannot be traced" in stderr and "cannot be traced" in uftrace("info").stdout
+
+
+def test_a_full_disk_costs_no_earlier_recording(uftrace, run, build):
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "small", ".", status=None).returncode:
+        pytest.skip("needs a mount namespace")
+    record = f"{uftrace.path} record {build('sample.c')}"
+    result = run("unshare", "-rm", "sh", "-c", f"""mount -t tmpfs -o size=1m small . && cd "$PWD" || exit
+        {record}; {record}; cat /dev/zero >filler; {record}; echo status $?
+        {uftrace.path} report; {uftrace.path} report -d uftrace.data.old""")
+    assert "status 1" in result.stdout and "the disk is nearly full; free some space" in result.stderr
+    assert result.stdout.count("  leaf\n") == 2
 
 
 def test_the_directory_is_private_and_the_original_refuses_it(uftrace, oracle, build, tmp_path):

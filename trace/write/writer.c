@@ -22,8 +22,18 @@ struct writer {
 	struct writer_totals totals;
 };
 
+// Asked before the earlier recording is moved aside, which deletes the one before it.
+static bool has_room(const char *path)
+{
+	g_autofree char *whole = g_canonicalize_filename(path, NULL), *parent = g_path_get_dirname(whole);
+	scoped_fd place = open(access(whole, F_OK) ? parent : whole, O_PATH | O_CLOEXEC);
+	return !disk_would_fill(place, INFO_ALLOWANCE);
+}
+
 struct error *writer_create(const char *path, uint64_t max_size, const struct info *info, struct writer **ret)
 {
+	if (!has_room(path))
+		return error_create("cannot record into %s: the disk is nearly full; free some space", path);
 	scoped(writer) writer = g_new(struct writer, 1);
 	*writer = (struct writer){ .directory = -1, .blocks = -1, .max_size = max_size };
 	g_mutex_init(&writer->lock);
