@@ -8,6 +8,7 @@
 
 #include "utils/pager.h"
 #include "utils/progress.h"
+#include "utils/scratch.h"
 
 struct sink {
 	int fd;
@@ -28,14 +29,17 @@ static struct error *open_file(struct sink *sink, const char *path)
 	struct stat status;
 	bool exists = lstat(path, &status) == 0;
 	sink->path = g_strdup(path);
-	if (exists && !S_ISREG(status.st_mode)) {
+	if (exists && (!S_ISREG(status.st_mode) || access(path, W_OK))) {
+		// In place: a rename would replace a device or a link, and get around a read-only mode.
 		sink->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	} else {
 		g_autofree char *partial_path = g_strconcat(path, ".XXXXXX", NULL);
 		sink->fd = g_mkstemp_full(partial_path, O_WRONLY | O_CLOEXEC,
 					  exists ? status.st_mode & 0777 : 0666);
-		if (sink->fd >= 0)
+		if (sink->fd >= 0) {
 			sink->partial_path = g_steal_pointer(&partial_path);
+			scratch_mark(sink->partial_path);
+		}
 	}
 	return sink->fd < 0 ? error_from_errno("cannot write %s", path) : NULL;
 }
@@ -90,6 +94,7 @@ static int finish_file(struct sink *sink)
 {
 	if (close(g_steal_fd(&sink->fd)) || (sink->partial_path && rename(sink->partial_path, sink->path)))
 		return errno;
+	scratch_unmark(sink->partial_path);
 	g_clear_pointer(&sink->partial_path, g_free);
 	return 0;
 }
@@ -112,8 +117,7 @@ void sink_destroy(struct sink *sink)
 	error_destroy(pager_finish(sink->pager));
 	if (sink->path && sink->fd >= 0)
 		close(sink->fd);
-	if (sink->partial_path)
-		unlink(sink->partial_path);
+	scratch_remove(sink->partial_path);
 	g_free(sink->partial_path);
 	g_free(sink->path);
 	g_free(sink);

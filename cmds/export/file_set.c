@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "utils/scratch.h"
+
 struct file_set {
 	char *path;
 	char *partial_path;
@@ -32,6 +34,7 @@ struct error *file_set_create(const char *path, struct file_set **ret)
 	if (!g_mkdtemp(partial_path))
 		return error_from_errno("cannot create %s", path);
 	files->partial_path = g_steal_pointer(&partial_path);
+	scratch_mark(files->partial_path);
 	*ret = g_steal_pointer(&files);
 	return NULL;
 }
@@ -88,24 +91,16 @@ struct error *file_set_finish(struct file_set *files)
 		return err;
 	if (rename(files->partial_path, files->path))
 		return error_from_errno("cannot create %s", files->path);
+	scratch_unmark(files->partial_path);
 	g_clear_pointer(&files->partial_path, g_free);
 	return NULL;
-}
-
-static void remove_file(void *name, G_GNUC_UNUSED void *bytes, void *directory)
-{
-	g_autofree char *path = g_build_filename(directory, name, NULL);
-	unlink(path);
 }
 
 void file_set_destroy(struct file_set *files)
 {
 	if (!files)
 		return;
-	if (files->partial_path) {
-		g_hash_table_foreach(files->pending, remove_file, files->partial_path);
-		rmdir(files->partial_path);
-	}
+	scratch_remove(files->partial_path);
 	g_hash_table_unref(files->pending);
 	g_free(files->partial_path);
 	g_free(files->path);
