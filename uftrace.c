@@ -14,8 +14,6 @@ static struct error *run_command(int argc, char **argv)
 	const struct common_options *common = &options->common;
 	if (argc == 1 || common->help || common->usage || common->version)
 		return help_print(options);
-	if (!options->command)
-		return error_create("no such command; 'uftrace --usage' lists them");
 	return options->command->run(options);
 }
 

@@ -23,7 +23,7 @@ static unsigned command_bit(const struct options *options)
 {
 	if (options->script.records)
 		return CMD_SCRIPT | CMD_RECORD;
-	return options->command ? options->command->bit : CMD_LIVE;
+	return options->command->bit;
 }
 
 bool options_given(const struct options *options, const char *name)
@@ -103,15 +103,16 @@ static bool is_program(const char *path)
 static struct error *check_arguments(const struct options *options)
 {
 	const struct command *command = options->command;
-	if (!command || command->arguments == ARGUMENTS_PROGRAM || options->common.help)
+	if (command->arguments == ARGUMENTS_PROGRAM || options->common.help)
 		return NULL;
 	size_t allowed = command->arguments == ARGUMENTS_ONE;
 	if (g_strv_length(options->arguments) <= allowed)
 		return NULL;
 	const char *extra = options->arguments[allowed];
 	if (!is_program(extra))
-		return error_create("%s has no use for '%s'; to name a recording, use -d DIR", command->name,
-				    extra);
+		return error_create("%s has no use for '%s'; %s", command->name, extra,
+				    g_file_test(extra, G_FILE_TEST_IS_DIR) ? "to name a recording, use -d DIR"
+									   : "--help shows what it takes");
 	log_note("%s reads the recording and has no use for the program %s", command->name, extra);
 	return NULL;
 }
@@ -128,7 +129,7 @@ static const struct option_def *find_row(const struct options *options, const ch
 // An option file may serve several commands, but what is typed is meant for this one.
 static void note_unused(const struct options *options, const GArray *uses)
 {
-	for (size_t i = 0; options->command && i < uses->len; i++) {
+	for (size_t i = 0; i < uses->len; i++) {
 		const char *name = g_array_index(uses, struct option_use, i).name;
 		const struct option_def *row = find_row(options, name);
 		if (!row)
@@ -178,9 +179,8 @@ static struct error *apply_sources(struct options *options, const struct sorted_
 		options->command = command_find(DEFAULT_COMMAND);
 
 	// A file written for recording ends with a program, which means nothing to a reading command.
-	bool file_has_arguments =
-		file && options->command &&
-		(options->command->arguments == ARGUMENTS_PROGRAM || file->command == options->command);
+	bool file_has_arguments = file && (options->command->arguments == ARGUMENTS_PROGRAM ||
+					   file->command == options->command);
 	set_arguments(options,
 		      !typed->arguments->len && file_has_arguments ? file->arguments : typed->arguments);
 

@@ -43,7 +43,6 @@ struct record_options {
 	bool lists_events;
 	bool force;
 	bool throttle;
-	bool has_agent;
 	bool nest_libcall;
 	bool estimate_return;
 	bool keep_pid;
@@ -51,7 +50,6 @@ struct record_options {
 	bool no_pltbind;
 	bool nop;
 	bool shows_time;
-	bool is_single_threaded;
 	bool keeps_data;
 	bool shows_report;
 };

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "symbols/elf_internal.h"
+#include "utils/log.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 #define MINI_DEBUG_INFO_LIMIT (256U << 20)
@@ -76,8 +77,10 @@ static void try_debuginfod(struct elf_file *file)
 	if (!servers || !*servers || !*file->build_id)
 		return;
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-	if (!library)
+	if (!library) {
+		log_debug("symbol", "not asking debuginfod: %s", dlerror());
 		return;
+	}
 	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
 	int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
 	void (*end)(void *) = dlsym(library, "debuginfod_end");

@@ -8,11 +8,17 @@
 	static struct error *parse_##name##_option(const struct option_def *, const char *, void *); \
 	const struct option_type option_##name = { parse_##name##_option, release_field };           \
 	static struct error *parse_##name##_option(G_GNUC_UNUSED const struct option_def *def,       \
-						   G_GNUC_UNUSED const char *text, void *field)
+						   G_GNUC_UNUSED const char *text,                   \
+						   G_GNUC_UNUSED void *field)
 
 DEFINE_OPTION_TYPE(flag, NULL)
 {
 	*(bool *)field = true;
+	return NULL;
+}
+
+DEFINE_OPTION_TYPE(ignored, NULL)
+{
 	return NULL;
 }
 
@@ -34,6 +40,12 @@ DEFINE_OPTION_TYPE(string, NULL)
 	return *text ? NULL : error_create("the value is empty");
 }
 
+DEFINE_OPTION_TYPE(existing_path, NULL)
+{
+	*(const char **)field = text;
+	return access(text, R_OK) ? error_from_errno("cannot read %s", text) : NULL;
+}
+
 DEFINE_OPTION_TYPE(count, NULL)
 {
 	uint64_t count = 0;
@@ -47,13 +59,19 @@ DEFINE_OPTION_TYPE(time, NULL)
 	return parse_time(text, field);
 }
 
+DEFINE_OPTION_TYPE(time_with_unit, NULL)
+{
+	return parse_time_with_unit(text, field);
+}
+
 DEFINE_OPTION_TYPE(size, NULL)
 {
 	uint64_t *bytes = field;
 	struct error *err = parse_size(text, bytes);
-	if (!err && def->max && (*bytes < def->min || *bytes > def->max))
-		return error_create("'%s' is not from %" PRIu64 " to %" PRIu64 " bytes", text, def->min,
-				    def->max);
+	if (!err && *bytes < def->min)
+		return error_create("'%s' is under %" PRIu64 " bytes; sizes take K, M or G", text, def->min);
+	if (!err && def->max && *bytes > def->max)
+		return error_create("'%s' is over %" PRIu64 " bytes", text, def->max);
 	return err;
 }
 

@@ -35,13 +35,16 @@ struct option_def {
 };
 
 extern const struct option_type option_flag;     // bool: true
+extern const struct option_type option_ignored;  // no field: the original's option for what always holds here
 extern const struct option_type option_constant; // int or enum: .constant
 extern const struct option_type option_repeats;  // uint32_t: how often it was given
 extern const struct option_type option_string;   // const char *: not empty
 extern const struct option_type option_count;    // uint32_t: from .min to .max
 extern const struct option_type option_time;     // uint64_t: nanoseconds
-extern const struct option_type option_size;     // uint64_t: bytes, from .min to .max if that is set
+extern const struct option_type option_size;     // uint64_t: bytes, from .min, to .max if that is set
 extern const struct option_type option_choice;   // int or enum: the index within .choices
+extern const struct option_type option_existing_path;  // const char *
+extern const struct option_type option_time_with_unit; // uint64_t: nanoseconds
 // GPtrArray * of strings, NULL if never given. Repeats add up, and ';' separates items.
 extern const struct option_type option_list;
 extern const struct option_type option_word_list;    // the same, and ',' separates items too

@@ -65,6 +65,14 @@ struct error *parse_time(const char *text, uint64_t *ns)
 	return error_create("'%s' is not a time; write a number and ns, us, ms, s or m, as in 1.5ms", text);
 }
 
+struct error *parse_time_with_unit(const char *text, uint64_t *ns)
+{
+	struct error *err = parse_time(text, ns);
+	if (!err && *ns && !strpbrk(text, "sSmMhH"))
+		return error_create("'%s' needs a unit, as in %ss or %sms", text, text, text);
+	return err;
+}
+
 struct error *parse_size(const char *text, uint64_t *bytes)
 {
 	if (parse_scaled(text, size_units, bytes))

@@ -41,7 +41,7 @@ static const struct option_def rows[] = {
 	{ .name = "idle-timeout",
 	  .value = "TIME",
 	  .commands = CMD_RECV,
-	  .type = &option_time,
+	  .type = &option_time_with_unit,
 	  .offset = FIELD(idle_timeout),
 	  .initial = "60m",
 	  .help = "Drop a sender that has been silent for TIME" },
@@ -50,7 +50,7 @@ static const struct option_def rows[] = {
 	  .commands = CMD_RECV,
 	  .type = &option_size,
 	  .offset = FIELD(max_size),
-	  .min = 1,
+	  .min = 8192,
 	  .help = "Take at most SIZE bytes of each recording" },
 };
 

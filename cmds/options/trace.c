@@ -14,7 +14,7 @@ static const struct option_def rows[] = {
 	{ .name = "with-syms",
 	  .value = "DIR",
 	  .commands = CMD_RECORDING | CMD_ANALYSIS | CMD_INFO,
-	  .type = &option_string,
+	  .type = &option_existing_path,
 	  .offset = FIELD(with_syms),
 	  .help = "Name stripped functions from an earlier recording or an unstripped copy" },
 };

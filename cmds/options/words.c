@@ -20,6 +20,23 @@ static const struct option_def *find_exact(const char *name)
 	return NULL;
 }
 
+static const struct option_def *find_letter(char letter)
+{
+	FOR_EACH_OPTION (group, row) {
+		if (row->letter == letter)
+			return row;
+	}
+	return NULL;
+}
+
+// Such a word after an option means that its value was left out, as by an empty shell variable.
+static bool is_option(const char *word)
+{
+	if (g_str_has_prefix(word, "--"))
+		return find_exact(word + 2);
+	return word[0] == '-' && word[1] && !word[2] && find_letter(word[1]);
+}
+
 // Fills `names` with the distinct options of these commands that start with `prefix`.
 static void find_prefixed(const char *prefix, unsigned command_bits, GPtrArray *names)
 {
@@ -71,7 +88,7 @@ static struct error *add_use(struct sorter *sorter, const struct option_def *row
 		return error_create("--%s takes no value", row->name);
 	value = value ? value : row->implied;
 	if (!value && row->value) {
-		if (!*sorter->next)
+		if (!*sorter->next || is_option(*sorter->next))
 			return error_create("--%s needs a value: %s", row->name, row->value);
 		value = *sorter->next++;
 	}
@@ -89,21 +106,14 @@ static struct error *read_long(struct sorter *sorter, const char *text)
 	return err ? err : add_use(sorter, row, text[length] ? text + length + 1 : NULL);
 }
 
-static const struct option_def *find_letter(char letter)
-{
-	FOR_EACH_OPTION (group, row) {
-		if (row->letter == letter)
-			return row;
-	}
-	return NULL;
-}
-
 static struct error *read_letters(struct sorter *sorter, const char *letters)
 {
+	// Otherwise -depth would be -d epth.
+	g_autofree char *name = g_strndup(letters, strcspn(letters, "="));
+	if (find_exact(name))
+		return error_create("unknown option -%s; did you mean --%s?", name, name);
 	for (const char *letter = letters; *letter; letter++) {
 		const struct option_def *row = find_letter(*letter);
-		if (!row && find_exact(letters))
-			return error_create("unknown option -%s; did you mean --%s?", letters, letters);
 		if (!row)
 			return error_create("unknown option -%c" HELP_HINT, *letter);
 		struct error *err = add_use(sorter, row, row->value && letter[1] ? letter + 1 : NULL);

@@ -63,7 +63,7 @@ static struct error *read_options(struct server *server)
 		g_array_append_val(server->networks, network);
 	}
 	if (options->idle_timeout < MIN_IDLE_TIMEOUT_NS)
-		return error_create("--idle-timeout is too short; give it a unit, as in 90s");
+		return error_create("--idle-timeout is too short; try 90s");
 	if (!options->command)
 		return NULL;
 	g_autoptr(GError) failure = NULL;

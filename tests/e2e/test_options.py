@@ -2,10 +2,12 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 
 import pytest
 
+from servers import wait_until
 from synthetic import Call, write_recording, write_sample
 
 
@@ -34,11 +36,22 @@ def test_spellings(uftrace, data, spelling):
     ("replay --format=csv", "'csv' is not one of normal, html"),
     ("report --opt-file missing", "cannot read missing"),
     ("report uftrace.data", "use -d DIR"),
+    ("report main", "no use for 'main'; --help"),
+    ("reprot", "did you mean 'report'?"),
+    ("help report", "did you mean '--help'?"),
+    ("record -depth 3 true", "did you mean --depth?"),
+    ("record -d --force true", "--data needs a value"),
+    ("report -F -D 2", "--filter needs a value"),
+    ("record --duration 5 true", "'5' needs a unit"),
+    ("record --ring 1M -T f@snapshot=50 true", "'50' needs a unit"),
+    ("record --max-size 100 true", "sizes take K, M or G"),
+    ("record --with-syms missing true", "cannot read missing"),
     ("report -o missing/file", "cannot write missing/file"),
 ])
 def test_mistakes_are_named(uftrace, data, command, message):
     result = uftrace(*command.split(), status=1)
     assert message in result.stderr and not result.stdout
+    assert [path.name for path in data.parent.iterdir()] == [data.name]
 
 
 def test_an_option_of_another_command_is_noted(uftrace, data):
@@ -135,7 +148,7 @@ ORIGINAL_OPTIONS = {
         debug-domain=symbol logfile=log usage V:version""",
     "record live replay report graph dump script tui": """F:filter=f N:notrace=f C:caller-filter=f L:loc-filter=f
         D:depth=1 t:time-filter=1us Z:size-filter=1 T:trigger=f@trace match=glob trace=off disable no-libcall
-        no-event no-sched srcline with-syms=x demangle=full""",
+        no-event no-sched srcline with-syms=. demangle=full""",
     "live replay report graph dump script tui": """H:hide=f no-sched-preempt kernel-full kernel-only
         kernel-skip-out event-full tid=1 r:time-range=1ms~ format=normal""",
     "record live": """A:argument=f R:retval=f a:auto-args P:patch=f U:unpatch=f E:Event=a:b W:watch=cpu
@@ -171,3 +184,28 @@ def test_every_option_of_the_original_acts_on_its_commands(uftrace, tmp_path, co
         # These two have only one kind of output.
         idle = ["--format"] if command in ("script", "tui") and "--format" in words else []
         assert re.findall(r"(\S+) has no effect", notes) == idle, command
+
+
+MANY_CALLS = "void f(void) {} int main(void) { for (int i = 0; i < 3000000; i++) f(); }"
+
+
+@pytest.mark.parametrize("kind", ["chrome", "ctf"])
+def test_an_interrupted_export_leaves_nothing(uftrace, servers, build, recorded, tmp_path, kind):
+    process = servers.start([uftrace.path, "dump", "-d", recorded(build(MANY_CALLS)), "--format", kind, "-o", "out"])
+    wait_until(lambda: any(path.is_file() and path.stat().st_size for path in tmp_path.rglob("*")))
+    process.terminate()
+    process.wait()
+    assert [path.name for path in tmp_path.iterdir()] == ([] if process.returncode else ["out"])
+
+
+def test_an_interrupted_live_replay_leaves_nothing(uftrace, servers, build, tmp_path):
+    process = servers.start([uftrace.path, build(MANY_CALLS)], env={**os.environ, "TMPDIR": str(tmp_path)})
+    assert "DURATION" in process.stdout.readline() and list(tmp_path.iterdir())
+    process.finish(-signal.SIGTERM, by_signal=signal.SIGTERM)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write any file")
+def test_a_read_only_file_is_not_replaced(uftrace, data, tmp_path):
+    (tmp_path / "kept").touch(0o444)
+    assert "Permission denied" in uftrace("report", "-o", "kept", status=1).stderr

@@ -211,7 +211,7 @@ def test_other_addresses_need_allow(run):
 @pytest.mark.parametrize("options, complaint", [
     (["--allow", "127.0.0.1/33"], "not an address"), (["--allow", "here"], "not an address"),
     (["--run-cmd", "'open"], "--run-cmd"), (["--run-cmd", "./nosuch"], "no program"),
-    (["--idle-timeout", "60"], "give it a unit")])
+    (["--idle-timeout", "60"], "needs a unit")])
 def test_bad_options(uftrace, options, complaint):
     assert complaint in uftrace("recv", "--port", 0, *options, status=1, timeout=10).stderr
 

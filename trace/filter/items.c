@@ -35,7 +35,7 @@ static struct error *parse_threshold(struct item *item, const char *text)
 
 static struct error *parse_snapshot(struct item *item, const char *text)
 {
-	return parse_time(text, &item->rule.snapshot_threshold);
+	return parse_time_with_unit(text, &item->rule.snapshot_threshold);
 }
 
 static struct error *parse_color(struct item *item, const char *text)
@@ -216,7 +216,7 @@ static struct error *parse_word(struct item *item, const char *word)
 			return err;
 		add_value_word(item, spec.role == ROLE_RETVAL ? SIDE_RETVAL : SIDE_ARGUMENTS, word);
 	} else if (word[length] || item->module) {
-		return error_create("'%s' is not an action; see the list under -T in the manual",
+		return error_create("'%s' is not an action; 'man uftrace' lists them under TRIGGERS",
 				    word[length] ? word : item->module);
 	} else if (*word) {
 		item->module = g_strdup(word);
