@@ -9,26 +9,46 @@ enum value_kind {
 	VALUE_PID,
 };
 
-static void add_field_names(GString *words, const struct command *command, bool are_sort_keys)
+static void add_word(GString *words, const char *word)
+{
+	g_auto(GStrv) present = g_strsplit(words->str, " ", -1);
+	if (!g_strv_contains((const char **)present, word))
+		g_string_append_printf(words, "%s%s", words->len ? " " : "", word);
+}
+
+static void add_fields(GString *words, const struct field_view *view)
+{
+	for (const struct field *const *field = view->fields; *field; field++)
+		add_word(words, (*field)->name);
+}
+
+static void add_columns(GString *words, const struct command *command)
 {
 	for (const struct field_table *table = field_tables; table->view; table++) {
-		const struct field_view *view = are_sort_keys ? &report_view : table->view;
-		if (!(table->commands & command->bit))
-			continue;
-		for (const struct field *const *field = view->fields; *field; field++)
-			g_string_append_printf(words, "%s ", (*field)->name);
-		g_string_append(words, are_sort_keys ? view->name_key : "all none");
-		return;
+		if (table->commands & command->bit)
+			add_fields(words, table->view);
 	}
+	add_word(words, "all");
+	add_word(words, "none");
+}
+
+static void add_sort_keys(GString *words, const struct field_view *view)
+{
+	add_fields(words, view);
+	add_word(words, view->name_key);
 }
 
 static enum value_kind classify(const struct command *command, const struct option_def *row, GString *words)
 {
 	g_string_truncate(words, 0);
 	for (size_t i = 0; row->choices && row->choices[i]; i++)
-		g_string_append_printf(words, "%s%s", i ? " " : "", row->choices[i]);
-	if (g_str_equal(row->name, "output-fields") || g_str_equal(row->name, "sort"))
-		add_field_names(words, command, g_str_equal(row->name, "sort"));
+		add_word(words, row->choices[i]);
+	if (g_str_equal(row->name, "output-fields"))
+		add_columns(words, command);
+	if (g_str_equal(row->name, "sort"))
+		add_sort_keys(words, &report_view);
+	if (g_str_equal(row->name, "sort") && command->bit == CMD_REPORT)
+		add_sort_keys(words, &report_task_view);
 	if (words->len)
 		return g_str_has_suffix(row->value, ",...") ? VALUE_WORD_LIST : VALUE_WORDS;
 	if (g_str_equal(row->value, "DIR"))
@@ -50,12 +70,15 @@ static const char bash_logic[] =
 	"\t# Bash splits --name=value into three words, and a value at each : and @.\n"
 	"\tfor ((i = 1; i < COMP_CWORD; i++)); do\n"
 	"\t\tword=${COMP_WORDS[i]}\n"
-	"\t\tif [[ $word == [=:@] ]]; then\n"
+	"\t\tif [[ $word && ! ${word//[=:@]/} ]]; then\n"
 	"\t\t\toption=${option:--}\n"
 	"\t\telif [[ $option ]]; then\n"
 	"\t\t\toption=\n"
 	"\t\telif [[ $word == -* ]]; then\n"
-	"\t\t\t_uftrace_value \"${command:-live}\" \"$word\" && option=$word\n"
+	"\t\t\twhile [[ $word == -[!-]?* ]] && ! _uftrace_value \"${command:-live}\" \"${word:0:2}\"; do\n"
+	"\t\t\t\tword=-${word:2}\n"
+	"\t\t\tdone\n"
+	"\t\t\t_uftrace_value \"${command:-live}\" \"$word\" \"${COMP_WORDS[i + 1]}\" && option=$word\n"
 	"\t\telif [[ ! $command ]] && _uftrace_command \"$word\"; then\n"
 	"\t\t\tcommand=$word\n"
 	"\t\telif [[ $takes_program ]]; then\n"
@@ -64,7 +87,7 @@ static const char bash_logic[] =
 	"\t\tfi\n"
 	"\tdone\n"
 	"\tif [[ $option ]]; then\n"
-	"\t\t_uftrace_value \"${command:-live}\" \"$option\" || return\n"
+	"\t\t_uftrace_value \"${command:-live}\" \"$option\" = || return\n"
 	"\t\tcurrent=${current#=}\n"
 	"\t\tcase $kind in\n"
 	"\t\twords) mapfile -t COMPREPLY < <(compgen -W \"$words\" -P \"${current%\"${current##*[,+]}\"}\" "
@@ -107,7 +130,9 @@ static void add_bash_values(GString *script, const struct command *command)
 		if (row->letter)
 			g_string_append_printf(script, " | %s:-%c", command->name, row->letter);
 		enum value_kind kind = classify(command, row, words);
-		g_string_append_printf(script, ") kind=%s words='%s' ;;\n", kinds[kind], words->str);
+		// An optional value has to follow a '='.
+		g_string_append_printf(script, ") kind=%s words='%s'%s ;;\n", kinds[kind], words->str,
+				       row->implied ? "; [[ $3 == = ]]" : "");
 	}
 }
 
@@ -138,7 +163,7 @@ static void add_zsh_value(GString *spec, const struct command *command, const st
 	static const char *const actions[][2] = {
 		[VALUE_FREE] = { " ", "" },
 		[VALUE_WORDS] = { "(", ")" },
-		[VALUE_WORD_LIST] = { "_values -s , word ", "" },
+		[VALUE_WORD_LIST] = { "{compset -P +; _values -s , word ", "}" },
 		[VALUE_FOLDER] = { "_files -/", "" },
 		[VALUE_FILE] = { "_files", "" },
 		[VALUE_PID] = { "_pids", "" },
@@ -162,7 +187,8 @@ static void add_zsh_option(GString *script, const struct command *command, const
 	g_string_append_c(rest, ']');
 	if (row->value)
 		add_zsh_value(rest, command, row);
-	g_autofree char *by_name = g_strdup_printf("*--%s%s%s", row->name, row->value ? "=" : "", rest->str);
+	const char *joint = row->implied ? "=-" : row->value ? "=" : "";
+	g_autofree char *by_name = g_strdup_printf("*--%s%s%s", row->name, joint, rest->str);
 	g_autofree char *by_letter =
 		g_strdup_printf("*-%c%s%s", row->letter, row->value ? "+" : "", rest->str);
 	add_zsh_word(script, by_name);

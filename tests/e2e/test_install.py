@@ -77,6 +77,13 @@ COMPLETIONS = {
     "uftrace replay -f ela": "uftrace replay -f elapsed",
     "uftrace replay -F main@libc -d uftrace.d": "uftrace replay -F main@libc -d uftrace.data",
     "uftrace record -D 2 sha256su": "uftrace record -D 2 sha256sum",
+    "uftrace record -aD 2 sha256su": "uftrace record -aD 2 sha256sum",
+    "uftrace replay -F std::sort --no-mer": "uftrace replay -F std::sort --no-merge",
+    "uftrace replay -f +ela": "uftrace replay -f +elapsed",
+    "uftrace report --branch --histo": "uftrace report --branch --histogram",
+    "uftrace report --branch=h": "uftrace report --branch=hints",
+    "uftrace report --task -s ti": "uftrace report --task -s tid",
+    "uftrace top -s p5": "uftrace top -s p50",
     "uftrace record cat inp": "uftrace record cat input.txt",
 }
 
