@@ -1,5 +1,7 @@
 #include "cmds/record.h"
 
+#include <errno.h>
+
 #include "cmds/script/follower.h"
 #include "record/events/list.h"
 #include "record/python/launch.h"
@@ -41,7 +43,8 @@ struct error *temporary_recording_create(char **ret)
 {
 	g_autofree char *parent = g_build_filename(g_get_tmp_dir(), "uftrace-live-XXXXXX", NULL);
 	if (!g_mkdtemp(parent))
-		return error_from_errno("cannot create a directory in %s; set TMPDIR", g_get_tmp_dir());
+		return error_create("cannot create a directory in %s: %s; set TMPDIR", g_get_tmp_dir(),
+				    g_strerror(errno));
 	*ret = g_build_filename(parent, DEFAULT_DIRECTORY, NULL);
 	return NULL;
 }

@@ -9,6 +9,7 @@ import platform
 import shlex
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -23,9 +24,22 @@ IS_X86 = platform.machine() == "x86_64"
 on_x86 = pytest.mark.skipif(not IS_X86, reason="x86-64 code")
 X86_FLAGS = {"-mfentry", "-mnop-mcount", "-fcf-protection", "-Wl,-z,ibtplt"}
 
+# The user's own settings would change what the tests see.
+for variable in ("DEBUGINFOD_URLS", "NO_COLOR", "UFTRACE_DATA"):
+    os.environ.pop(variable, None)
+
 
 def words(arguments):
     return shlex.split(arguments) if isinstance(arguments, str) else [str(word) for word in arguments]
+
+
+def wait_until(probe, describe=lambda: ""):
+    """Returns the probe's first true result. After a minute it fails with what `describe` returns."""
+    deadline = time.monotonic() + 60
+    while not (result := probe()):
+        assert time.monotonic() < deadline, describe()
+        time.sleep(0.01)
+    return result
 
 
 class Tool:

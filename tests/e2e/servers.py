@@ -3,17 +3,9 @@ import contextlib
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 from conftest import SANITIZER_MARKS, UFTRACE, words
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def code_of(pid, name="server"):

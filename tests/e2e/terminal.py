@@ -3,21 +3,10 @@ import re
 import shlex
 import subprocess
 import tempfile
-import time
 
 import pytest
 
-from conftest import UFTRACE
-
-PATIENCE = 60
-
-
-def wait_for(probe, describe=lambda: ""):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := probe()):
-        assert time.monotonic() < deadline, describe()
-        time.sleep(0.01)
-    return result
+from conftest import UFTRACE, wait_until
 
 
 class Terminal:
@@ -49,10 +38,10 @@ class Terminal:
 
     def shows(self, pattern):
         """Waits for the regular expression, and returns the screen."""
-        return wait_for(lambda: re.search(pattern, self.text(), re.MULTILINE), self.text).string
+        return wait_until(lambda: re.search(pattern, self.text(), re.MULTILINE), self.text).string
 
     def lacks(self, pattern):
-        wait_for(lambda: not re.search(pattern, self.text()), self.text)
+        wait_until(lambda: not re.search(pattern, self.text()), self.text)
 
     def cursor_line(self):
         """The line in reverse video between the heading and the status."""
@@ -66,7 +55,7 @@ class Terminal:
         return ""
 
     def is_on(self, pattern):
-        wait_for(lambda: re.search(pattern, self.cursor_line()), lambda: self.cursor_line() + "\n" + self.text())
+        wait_until(lambda: re.search(pattern, self.cursor_line()), lambda: self.cursor_line() + "\n" + self.text())
         return self
 
 

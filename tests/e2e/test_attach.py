@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import UFTRACE
-from servers import code_of, wait_until
+from conftest import UFTRACE, wait_until
+from servers import code_of
 from trace_text import call_counts, call_tree
 
 NOBODY = 65534

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from servers import wait_until
+from conftest import wait_until
 from trace_text import call_counts, call_tree
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from servers import wait_until
+from conftest import wait_until
 from synthetic import Call, write_recording, write_sample
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import IS_X86
-from servers import wait_until
+from conftest import IS_X86, wait_until
 from trace_text import call_counts, call_tree
 
 SAMPLE = "main{top{mid{leaf leaf} nap{usleep}} mid{leaf leaf}}"

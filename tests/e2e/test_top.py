@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import UFTRACE
-from terminal import terminal, wait_for  # noqa: F401
+from conftest import UFTRACE, wait_until
+from terminal import terminal  # noqa: F401
 
 
 @pytest.fixture
@@ -46,14 +46,14 @@ def test_what_was_read_is_erased_and_a_stopped_reader_holds_up_the_recorder(serv
         top.stdout.readline()
         [blocks] = tmp_path.glob("*/*/blocks")
         try:
-            wait_for(lambda: blocks.stat().st_size > blocks.stat().st_blocks * 512 + 2**18)
+            wait_until(lambda: blocks.stat().st_size > blocks.stat().st_blocks * 512 + 2**18)
             top.send_signal(signal.SIGSTOP)
-            wait_for(lambda: blocks.stat().st_blocks * 512 > 8 << 20)
+            wait_until(lambda: blocks.stat().st_blocks * 512 > 8 << 20)
             time.sleep(0.5)
             size = blocks.stat().st_size
             assert blocks.stat().st_blocks * 512 < 9 << 20
             top.send_signal(signal.SIGCONT)
-            wait_for(lambda: blocks.stat().st_size > size)
+            wait_until(lambda: blocks.stat().st_size > size)
         finally:
             top.send_signal(signal.SIGCONT)
             top.terminate()
@@ -77,7 +77,7 @@ def test_killing_it_leaves_nothing_behind(server, tmp_path):
                           env={**os.environ, "TMPDIR": str(tmp_path)}) as top:
         pid = top.stdout.readline().split()[-1]
         top.kill()
-        wait_for(lambda: has_ended(pid) and not list(tmp_path.iterdir()))
+        wait_until(lambda: has_ended(pid) and not list(tmp_path.iterdir()))
 
 
 def test_errors_name_their_cause(uftrace, terminal):  # noqa: F811

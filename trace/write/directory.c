@@ -143,7 +143,7 @@ static struct error *make_way(const char *path, bool *is_new)
 		content == CONTENT_RECORDING || content == CONTENT_ANNOTATED ? rotate(path) : NULL;
 	*is_new = content != CONTENT_EMPTY;
 	if (!err && *is_new && mkdir(path, 0700))
-		err = error_from_errno("cannot create it");
+		err = error_create("%s; choose another directory with -d", g_strerror(errno));
 	return err;
 }
 

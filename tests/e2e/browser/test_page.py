@@ -9,9 +9,9 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
+from conftest import wait_until
 from page_data import Page
 from synthetic import SHOWN_NAMES, Call, write_hostile, write_recording, write_sample
-from terminal import wait_for
 
 FLAGS = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
          "--disable-component-update --disable-sync --window-size=1400,900 --force-prefers-reduced-motion")
@@ -70,7 +70,7 @@ def view(driver, uftrace, tmp_path):
     def load(*arguments):
         uftrace("view", "-o", "page.html", *arguments)
         driver.get((tmp_path / "page.html").as_uri())
-        wait_for(lambda: not driver.find_elements("css selector", "[aria-busy]"), lambda: driver.get_log("browser"))
+        wait_until(lambda: not driver.find_elements("css selector", "[aria-busy]"), lambda: driver.get_log("browser"))
         return Tab(driver)
     yield load
     assert [line for line in driver.get_log("browser") if line["level"] == "SEVERE"] == []
