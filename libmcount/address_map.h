@@ -40,10 +40,13 @@ static inline bool address_table_probe(struct address_table *table, uintptr_t ke
 static inline uintptr_t address_map_get(const struct address_map *map, uintptr_t key)
 {
 	struct address_entry *entry;
-	return address_table_probe(__atomic_load_n(&map->table, __ATOMIC_ACQUIRE), key, &entry) ? entry->value
-												: 0;
+	return address_table_probe(__atomic_load_n(&map->table, __ATOMIC_ACQUIRE), key, &entry)
+		       ? __atomic_load_n(&entry->value, __ATOMIC_ACQUIRE)
+		       : 0;
 }
 
+// Needs no lock. False means that address_map_put() must do it.
+bool address_map_try_put(struct address_map *map, uintptr_t key, uintptr_t value);
 bool address_map_put(struct address_map *map, uintptr_t key, uintptr_t value);
 // Sets the values of the keys in a range to 0.
 void address_map_forget(struct address_map *map, uintptr_t low, uintptr_t high);

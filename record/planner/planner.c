@@ -7,6 +7,10 @@
 #include "record/program.h"
 #include "record/python/functions.h"
 #include "utils/log.h"
+#include "utils/parallel.h"
+
+// Storing this many takes longer than starting a thread.
+#define MANY_FUNCTIONS 2000
 
 // What has been worked out for a module under the present options.
 struct entry {
@@ -354,6 +358,25 @@ static struct published_plan plan_idle(struct planner *planner, struct entry *en
 	return entry->idle;
 }
 
+struct publication {
+	const struct planner *planner;
+	const struct hooking *hooking;
+	const uint8_t *import_modes;
+	struct published_plan plan;
+};
+
+// Job 0 makes the plan, and job 1 stores the symbols meanwhile.
+static void publish(void *context, unsigned job)
+{
+	struct publication *work = context;
+	if (job) {
+		module_store(work->hooking->module, work->planner->store);
+		return;
+	}
+	scoped(patch) patch = hooking_patch(work->hooking, work->import_modes);
+	work->plan = plan_publish(work->planner->segment, work->hooking, patch, work->import_modes);
+}
+
 struct published_plan planner_plan(struct planner *planner, uint32_t module, const GArray *scope)
 {
 	if (module >= planner->modules->len)
@@ -366,11 +389,13 @@ struct published_plan planner_plan(struct planner *planner, uint32_t module, con
 	if (known)
 		return *known;
 
-	if (!g_hash_table_size(entry->plans))
+	struct publication publication = { planner, entry->hooking, g_bytes_get_data(modes, NULL) };
+	bool is_large = entry->hooking->module->function_count >= MANY_FUNCTIONS;
+	bool is_first = !g_hash_table_size(entry->plans);
+	if (is_first && !is_large)
 		module_store(entry->hooking->module, planner->store);
-	scoped(patch) patch = hooking_patch(entry->hooking, g_bytes_get_data(modes, NULL));
-	struct published_plan plan =
-		plan_publish(planner->segment, entry->hooking, patch, g_bytes_get_data(modes, NULL));
+	parallel_run(1 + (is_first && is_large), publish, &publication);
+	struct published_plan plan = publication.plan;
 	if (!plan.offset)
 		__atomic_fetch_add(&planner->segment->session->losses[LOSS_MODULE], 1, __ATOMIC_RELAXED);
 	g_hash_table_insert(entry->plans, g_steal_pointer(&modes), g_memdup2(&plan, sizeof(plan)));

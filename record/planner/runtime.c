@@ -88,7 +88,8 @@ bool runtime_is_start_code(const char *name)
 	// What LTTng-UST's macros add to a program.
 	if (name[0] == 'l' && g_str_has_prefix(name, "lttng_ust__"))
 		return true;
-	return strchr("_cdfr", name[0]) &&
+	bool is_mangled = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+	return !is_mangled && strchr("_cdfr", name[0]) &&
 	       IS_ONE_OF(name, "_start", "_init", "_fini", "__libc_csu_init", "__libc_csu_fini",
 			 "frame_dummy", "call_weak_fn", "register_tm_clones", "deregister_tm_clones",
 			 "__do_global_dtors_aux", "_dl_relocate_static_pie", "__gmon_start__");

@@ -1,4 +1,5 @@
 """-P and -U, on programs that were not built for tracing."""
+import os
 import platform
 import re
 
@@ -168,3 +169,13 @@ def test_parts_of_functions_keep_their_flags_and_red_zone(uftrace, run, tmp_path
     run(compiler, "-O2", flags, *strip.split(), "parts.c", "-o", "parts")
     assert uftrace("record", "--no-libcall", "./parts").stdout == run(tmp_path / "parts").stdout
     assert strip or call_counts(uftrace) == {"main": 1, "compares": 2, "spills": 1}
+
+
+def test_a_large_file_is_planned_alike_on_any_number_of_processors(uftrace):
+    def patches(processors):
+        uftrace("record", "-P", ".", sys.executable, "-c", "", preexec_fn=lambda: os.sched_setaffinity(0, processors))
+        return uftrace("info", "--patches").stdout, call_counts(uftrace)["Py_InitializeFromConfig"]
+
+    allowed = os.sched_getaffinity(0)
+    alone = patches({min(allowed)})
+    assert alone == patches(allowed) and alone[1] == 1

@@ -216,3 +216,30 @@ def test_a_recorder_killed_at_its_start_does_not_block_the_directory(uftrace, bu
         (directory / name).write_text("")
     uftrace("record", build("sample.c"))
     assert "main" in uftrace("report").stdout
+
+
+def test_threads_and_handlers_meet_new_call_sites_at_once(uftrace, build):
+    program = build("""
+        #include <pthread.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <sys/time.h>
+        #define TEN(x) x x x x x x x x x x
+        static _Atomic long leaves;
+        __attribute__((noinline)) void leaf(void) { leaves++; }
+        void *work(void *unused) { TEN(TEN(TEN(TEN(leaf();)))) return unused; }
+        void on_alarm(int number) { static int turn; int at = turn++ % 100, i = 0; TEN(TEN(if (at == i++) leaf();)) }
+        int main(void)
+        {
+            pthread_t threads[4];
+            signal(SIGALRM, on_alarm);
+            setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
+            for (int i = 0; i < 4; i++)
+                pthread_create(&threads[i], NULL, work, NULL);
+            for (int i = 0; i < 4; i++)
+                pthread_join(threads[i], NULL);
+            signal(SIGALRM, SIG_IGN);
+            printf("%ld", leaves);
+        }""", "-pg -pthread")
+    made = int(uftrace("record", program).stdout)
+    assert call_counts(uftrace)["leaf"] == made >= 40000

@@ -27,6 +27,10 @@ struct scan {
 	GArray *walks;  // uint32_t: its loads that could follow a frame pointer
 };
 
+void survey_create_bitmaps(struct survey *survey, uint32_t start, uint32_t end);
+// Also makes `rows`, `tables` and `walks`, for as long as it runs.
+void scan_all_routines(struct scan *scan, bool is_complete);
+
 // Each processor has its own of these two.
 void scan_plt(struct scan *scan);
 void scan_routine(struct scan *scan, struct routine *routine);

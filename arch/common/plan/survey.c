@@ -29,6 +29,13 @@ struct survey *survey_create(struct elf_file *file, struct eh_frame *frames)
 	return survey;
 }
 
+void survey_create_bitmaps(struct survey *survey, uint32_t start, uint32_t end)
+{
+	survey->targets = bitmap_create(start, end);
+	survey->called = bitmap_create(start, end);
+	survey->pinned = bitmap_create(start, end);
+}
+
 void survey_destroy(struct survey *survey)
 {
 	if (!survey)
@@ -120,24 +127,6 @@ static void pin_relocated_pointers(struct survey *survey)
 	const uint64_t *pointers = elf_file_relocated_pointers(survey->file, &count);
 	for (size_t i = 0; i < count; i++)
 		bitmap_set(&survey->pinned, pointers[i] - survey->low);
-}
-
-// Without relocations, any aligned word may be a pointer. That means reading the whole file, so it has a
-// thread of its own. Gives the bits of a bitmap like `pinned`.
-static gpointer find_plain_pointers(gpointer context)
-{
-	const struct survey *survey = context;
-	const struct elf_facts *facts = elf_file_facts(survey->file);
-	struct bitmap found = bitmap_create(survey->pinned.start, survey->pinned.start + survey->pinned.size);
-	for (size_t i = 0; i < facts->segment_count; i++) {
-		const struct elf_range *range = &facts->segments[i].range;
-		for (uint64_t at = -range->address % sizeof(uint64_t), word; at + sizeof(word) <= range->size;
-		     at += sizeof(word)) {
-			memcpy(&word, range->bytes + at, sizeof(word));
-			bitmap_set(&found, word - survey->low);
-		}
-	}
-	return found.bits;
 }
 
 static bool may_be_fragment(const struct survey *survey, const struct routine *routine)
@@ -235,40 +224,24 @@ void survey_run(struct survey *survey, bool is_complete, bool finds_imports)
 	guint count = survey->routines->len;
 	uint32_t start = count ? routines[0].offset : 0;
 	uint32_t end = count ? routines[count - 1].offset + routines[count - 1].size + MAX_PADDING : 0;
-	survey->targets = bitmap_create(start, end);
-	survey->called = bitmap_create(start, end);
-	survey->pinned = bitmap_create(start, end);
+	survey_create_bitmaps(survey, start, end);
 
-	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct frame_row));
-	g_autoptr(GArray) tables = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GArray) walks = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GArray) flag_uses = g_array_new(false, false, sizeof(struct flag_use));
 	struct scan scan = { .survey = survey,
 			     .has_absolute_addresses = !elf_file_facts(survey->file)->is_position_independent,
 			     .windows = bitmap_create(start, end),
 			     .table_targets = bitmap_create(start, end),
-			     .rows = rows,
-			     .flag_uses = flag_uses,
-			     .tables = tables,
-			     .walks = walks };
+			     .flag_uses = flag_uses };
 	if (finds_imports) {
 		scan.imports = elf_file_imports(survey->file, &scan.import_count);
 		scan_plt(&scan);
 	}
 	if (is_complete)
 		pin_relocated_pointers(survey);
-	GThread *search = is_complete && scan.has_absolute_addresses
-				  ? g_thread_new("pointers", find_plain_pointers, survey)
-				  : NULL;
 	for (guint i = 0; i < count; i++)
 		bitmap_fill(&scan.windows, routines[i].offset,
 			    routines[i].offset + MIN(routines[i].size, ENTRY_WINDOW), true);
-	for (guint i = 0; i < count; i++)
-		scan_routine(&scan, &routines[i]);
-
-	g_autofree uint8_t *found = search ? g_thread_join(search) : NULL;
-	for (size_t i = 0; found && i <= survey->pinned.size / 8; i++)
-		survey->pinned.bits[i] |= found[i];
+	scan_all_routines(&scan, is_complete);
 
 	SORT_BY(survey->jumps, struct branch, target);
 	SORT_BY(survey->return_loads, struct return_load, offset);

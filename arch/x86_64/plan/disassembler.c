@@ -1,7 +1,5 @@
 #include "plan/disassembler.h"
 
-#include <glib.h>
-
 #define NUMBERED(n)                                                             \
 	{                                                                       \
 		X86_REG_R##n, X86_REG_R##n##D, X86_REG_R##n##W, X86_REG_R##n##B \
@@ -26,6 +24,7 @@ static const x86_reg register_parts[16][5] = {
 	NUMBERED(15),
 };
 
+GMutex disassembler_lock;
 static csh handle;
 
 const cs_insn *disassemble(const uint8_t *code, size_t available)

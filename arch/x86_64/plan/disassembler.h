@@ -2,6 +2,12 @@
 #pragma once
 
 #include <capstone.h>
+#include <glib.h>
+
+// One thread at a time may use it.
+extern GMutex disassembler_lock;
+#define LOCK_DISASSEMBLER_IN_SCOPE() \
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&disassembler_lock)
 
 // With details. Valid until the next call; NULL if capstone does not know the bytes.
 const cs_insn *disassemble(const uint8_t *code, size_t available);

@@ -27,11 +27,19 @@ enum shape_flag {
 	SHAPE_KEEPS_FLAGS = 1 << 6,
 };
 
-// An entry is 0, the number of a node, or LEAF plus the number of a shape.
-#define LEAF (1U << 31)
-static uint32_t (*nodes)[256];
-static struct shape *shapes;
-static size_t node_count, shape_count;
+// Threads read the trie with no lock, so an entry is one word.
+union entry {
+	int64_t word;
+	struct node *node; // NULL until it is needed
+	struct {
+		struct shape shape;
+		uint16_t is_shape; // all ones, which makes the word negative
+	};
+};
+
+static struct node {
+	union entry entries[256];
+} root;
 
 struct prefixes {
 	unsigned size;
@@ -226,45 +234,28 @@ static bool learn_shape(const uint8_t *code, struct shape *shape)
 	return shape->immediate_size == 1 || shape->immediate_size == 4;
 }
 
-static void *grown(void *array, size_t count, size_t item_size)
+__attribute__((noinline)) static union entry add_shape(const uint8_t *code)
 {
-	return array && count & (count - 1) ? array : g_realloc_n(array, count ? 2 * count : 1, item_size);
-}
-
-static uint32_t add_node(void)
-{
-	nodes = grown(nodes, node_count, sizeof(*nodes));
-	memset(nodes[node_count], 0, sizeof(*nodes));
-	return node_count++;
-}
-
-__attribute__((noinline)) static const struct shape *add_shape(const uint8_t *code)
-{
-	shapes = grown(shapes, shape_count, sizeof(*shapes));
-	struct shape *shape = &shapes[shape_count];
-	if (!learn_shape(code, shape))
-		return NULL;
-	uint32_t node = 0;
-	for (unsigned i = 0; i + 1 < shape->key_size; i++) {
-		if (!nodes[node][code[i]]) {
-			uint32_t child = add_node();
-			nodes[node][code[i]] = child;
-		}
-		node = nodes[node][code[i]];
+	LOCK_DISASSEMBLER_IN_SCOPE();
+	union entry learnt = { .is_shape = UINT16_MAX };
+	if (!learn_shape(code, &learnt.shape))
+		return (union entry){ 0 };
+	union entry *entry = &root.entries[code[0]];
+	for (unsigned i = 1; i < learnt.shape.key_size && !entry->is_shape; i++) {
+		if (!entry->node)
+			__atomic_store_n(&entry->node, g_new0(struct node, 1), __ATOMIC_RELEASE);
+		entry = &entry->node->entries[code[i]];
 	}
-	nodes[node][code[shape->key_size - 1]] = LEAF | shape_count++;
-	return shape;
+	__atomic_store_n(&entry->word, learnt.word, __ATOMIC_RELEASE);
+	return learnt;
 }
 
-static const struct shape *find_shape(const uint8_t *code)
+static union entry find_shape(const uint8_t *code)
 {
-	if (G_UNLIKELY(!nodes))
-		add_node();
-	uint32_t entry = 0;
-	for (const uint8_t *byte = code; (entry = nodes[entry][*byte]); byte++)
-		if (entry & LEAF)
-			return &shapes[entry & ~LEAF];
-	return add_shape(code);
+	union entry entry = { .node = &root };
+	for (const uint8_t *byte = code; entry.word > 0; byte++)
+		entry.word = __atomic_load_n(&entry.node->entries[*byte].word, __ATOMIC_ACQUIRE);
+	return entry.word ? entry : add_shape(code);
 }
 
 static int32_t read_signed(const uint8_t *bytes, unsigned size)
@@ -295,8 +286,9 @@ bool instruction_decode(const uint8_t *code, size_t available, struct instructio
 	uint8_t padded[2 * MAX_INSTRUCTION_SIZE];
 	if (G_UNLIKELY(available < sizeof(padded)))
 		code = memcpy(memset(padded, 0, sizeof(padded)), code, available);
-	const struct shape *shape = find_shape(code);
-	if (!shape)
+	const union entry entry = find_shape(code);
+	const struct shape *shape = &entry.shape;
+	if (!entry.word)
 		return false;
 
 	*ret = (struct instruction){ .size = shape->key_size + shape->immediate_size,

@@ -46,6 +46,7 @@ static enum step follow_flow(struct trail *trail, uint32_t offset, const struct 
 
 static enum step follow(struct trail *trail, uint32_t offset, const struct instruction *instruction)
 {
+	LOCK_DISASSEMBLER_IN_SCOPE();
 	const cs_insn *details =
 		disassemble(trail->routine->code + (offset - trail->routine->offset), instruction->size);
 	if (!details)
