@@ -178,7 +178,9 @@ static enum source_state side_read(struct source *source, struct steps *out)
 		else
 			add_event(side, step ? step->time : UINT64_MAX, out);
 	}
-	source->time = MAX(source->time, side->inner->time);
+	// The batch may have ended with a record that gave no step, and an event before that is still to
+	// come.
+	source->time = MAX(source->time, MIN(side->inner->time, next_event_time(side)));
 	return side->inner_state;
 }
 

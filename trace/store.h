@@ -15,6 +15,7 @@ struct session {
 	struct trace_session public;
 	GArray *mappings;
 	const struct trace_module *executable; // or NULL
+	uint32_t recent_mapping; // its index, from 1: the next address is likely to be in the same module
 };
 
 // An event or a call of the kernel's, or a line of extern.dat.
@@ -55,7 +56,7 @@ struct trace {
 	char *note;
 	GPtrArray *tasks, *sessions, *modules;
 	GPtrArray *functions; // of struct trace_function, in `allocations`
-	GPtrArray *names;     // by function; NULL until asked for
+	GArray *names;        // uint32_t, by function; NO_NAME until asked for
 	GPtrArray *allocations;
 	GStringChunk *strings;
 	GHashTable *unknown_addresses; // to function ids
@@ -83,6 +84,7 @@ struct task *store_task(struct trace *trace, uint32_t id);
 struct session *store_session(struct trace *trace, uint32_t id);
 struct trace_module *store_module(struct trace *trace, uint32_t id);
 
+void store_add_mapping(struct session *session, struct mapping mapping);
 void store_set_module_path(struct trace *trace, struct trace_module *module, const char *path);
 // Gives the module `count` blank functions with the ids from `first`.
 struct trace_function *store_functions(struct trace *trace, struct trace_module *module, uint32_t first,

@@ -40,9 +40,13 @@ static void types_destroy(void *types)
 
 static void extend_functions(struct trace *trace, uint32_t count)
 {
-	while (trace->functions->len < count)
-		g_ptr_array_add(trace->functions, (void *)&unknown_function);
-	g_ptr_array_set_size(trace->names, trace->functions->len);
+	uint32_t id = trace->functions->len;
+	if (count <= id)
+		return;
+	g_ptr_array_set_size(trace->functions, count);
+	g_array_set_size(trace->names, count);
+	while (id < count)
+		trace->functions->pdata[id++] = (void *)&unknown_function;
 }
 
 struct trace *store_new_trace(const char *path, enum demangle_mode mode)
@@ -55,7 +59,7 @@ struct trace *store_new_trace(const char *path, enum demangle_mode mode)
 		.sessions = g_ptr_array_new_with_free_func(session_destroy),
 		.modules = g_ptr_array_new_with_free_func(g_free),
 		.functions = g_ptr_array_new(),
-		.names = g_ptr_array_new(),
+		.names = g_array_new(false, true, sizeof(uint32_t)),
 		.allocations = g_ptr_array_new_with_free_func(g_free),
 		.strings = g_string_chunk_new(1 << 16),
 		.unknown_addresses = g_hash_table_new(NULL, NULL),
@@ -88,7 +92,7 @@ void trace_destroy(struct trace *trace)
 	g_hash_table_unref(trace->unknown_addresses);
 	g_string_chunk_free(trace->strings);
 	g_ptr_array_unref(trace->allocations);
-	g_ptr_array_unref(trace->names);
+	g_array_unref(trace->names);
 	g_ptr_array_unref(trace->functions);
 	g_ptr_array_unref(trace->modules);
 	g_ptr_array_unref(trace->sessions);
@@ -160,6 +164,12 @@ struct trace_module *store_module(struct trace *trace, uint32_t id)
 	return trace->modules->pdata[id];
 }
 
+void store_add_mapping(struct session *session, struct mapping mapping)
+{
+	g_array_append_val(session->mappings, mapping);
+	session->recent_mapping = 0;
+}
+
 void store_set_module_path(struct trace *trace, struct trace_module *module, const char *path)
 {
 	module->path = store_string(trace, path);
@@ -177,7 +187,7 @@ struct trace_function *store_functions(struct trace *trace, struct trace_module 
 	for (uint32_t i = 0; i < count; i++) {
 		functions[i].module = module;
 		trace->functions->pdata[first + i] = &functions[i];
-		trace->names->pdata[first + i] = NULL;
+		g_array_index(trace->names, uint32_t, first + i) = NO_NAME;
 		if (first + i < trace->values->len)
 			trace->values->pdata[first + i] = NULL;
 	}
@@ -312,13 +322,26 @@ const struct trace_function *trace_function(const struct trace *trace, uint32_t 
 	return function_of(trace, id);
 }
 
+uint32_t trace_function_name_id(struct trace *trace, uint32_t id)
+{
+	uint32_t *name = &g_array_index(trace->names, uint32_t, id);
+	if (*name == NO_NAME) {
+		g_autofree char *text = demangle(function_of(trace, id)->symbol, trace->demangle);
+		*name = name_intern(text);
+	}
+	return *name;
+}
+
 const char *trace_function_name(struct trace *trace, uint32_t id)
 {
-	if (!trace->names->pdata[id]) {
-		g_autofree char *name = demangle(function_of(trace, id)->symbol, trace->demangle);
-		trace->names->pdata[id] = (void *)store_string(trace, name);
-	}
-	return trace->names->pdata[id];
+	return name_text(trace_function_name_id(trace, id));
+}
+
+char *trace_function_source(const struct trace *trace, uint32_t id)
+{
+	const struct trace_function *function = function_of(trace, id);
+	return function->source_file ? g_strdup_printf("%s:%u", function->source_file, function->source_line)
+				     : NULL;
 }
 
 static bool defines(const struct trace *trace, const struct trace_module *module, const char *symbol)
@@ -343,6 +366,19 @@ const char *trace_function_library(const struct trace *trace, uint32_t id)
 	return NULL;
 }
 
+// Its latest in the session, or NULL.
+static const struct mapping *find_mapping(struct session *session, const struct trace_module *module)
+{
+	const struct mapping *mappings = (const struct mapping *)session->mappings->data;
+	uint32_t number = session->recent_mapping;
+	if (!number || mappings[number - 1].module != module) {
+		for (number = session->mappings->len; number && mappings[number - 1].module != module;)
+			number--;
+		session->recent_mapping = number;
+	}
+	return number ? &mappings[number - 1] : NULL;
+}
+
 uint64_t trace_function_address(const struct trace *trace, const struct trace_session *session, uint32_t id)
 {
 	if (function_is_off_cpu(id))
@@ -350,13 +386,8 @@ uint64_t trace_function_address(const struct trace *trace, const struct trace_se
 		       : id == FUNCTION_PREEMPTED ? NOTICE_PREEMPTED
 						  : NOTICE_SCHED_OUT;
 	const struct trace_function *function = function_of(trace, id);
-	const GArray *mappings = ((const struct session *)session)->mappings;
-	for (uint32_t i = mappings->len; i--;) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		if (mapping->module == function->module)
-			return mapping->base + function->offset + function->hook_offset;
-	}
-	return function->offset;
+	const struct mapping *mapping = find_mapping(trace->sessions->pdata[session->id], function->module);
+	return mapping ? mapping->base + function->offset + function->hook_offset : function->offset;
 }
 
 uint32_t trace_find_symbol(const struct trace *trace, const struct trace_session *session, uint64_t time,

@@ -7,6 +7,7 @@
 #include "symbols/demangle.h"
 #include "trace/format.h"
 #include "trace/info.h"
+#include "trace/names.h"
 #include "utils/error.h"
 
 struct trace;
@@ -109,6 +110,8 @@ const struct trace_function *trace_function(const struct trace *trace, uint32_t 
 // The name to show, demangled on first use. Equal names are the same pointer. It is raw text:
 // escape it for wherever it goes.
 const char *trace_function_name(struct trace *trace, uint32_t id);
+uint32_t trace_function_name_id(struct trace *trace, uint32_t id);   // for trace/names.h
+char *trace_function_source(const struct trace *trace, uint32_t id); // "file:line" for g_free(), or NULL
 // Of a library call: the base name of the file that defines it, or NULL. It may have to search.
 const char *trace_function_library(const struct trace *trace, uint32_t id);
 // The address that uftrace would show, where the function was loaded in that session.

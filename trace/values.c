@@ -19,7 +19,8 @@ static const struct value_types *module_types(struct trace *trace, const struct 
 	return types;
 }
 
-static struct function_values *parse_values(struct trace *trace, const struct trace_function *function)
+G_GNUC_NO_INLINE static struct function_values *parse_values(struct trace *trace,
+							     const struct trace_function *function)
 {
 	struct function_values *values = store_keep(trace, g_new0(struct function_values, 1));
 	if (!function->module)

@@ -6,7 +6,7 @@
 #include "trace/walker.h"
 #include "utils/progress.h"
 
-#define STEP_BUDGET (1 << 19) // for the batches of all tasks together
+#define STEP_BUDGET (1 << 17) // for the batches of all tasks together
 #define MIN_BATCH 64
 #define MAX_BATCH 1024
 #define FOLLOW_INTERVAL_US 50000
@@ -334,6 +334,7 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 	bool follows = flags & WALK_FOLLOW && trace->native;
 	bool is_in_time_order =
 		!(flags & WALK_ANY_TASK_ORDER) || follows || (trace->native && trace->native->has_fibers);
+	bool skips_values = flags & WALK_NO_VALUES && !rules_have_conditions(plan->rules);
 	size_t open_tasks = is_in_time_order ? MAX(trace->tasks->len, 1) : 1;
 	struct walker *walker = g_new(struct walker, 1);
 	*walker = (struct walker){
@@ -342,9 +343,10 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 			     .batch_size = CLAMP(STEP_BUDGET / open_tasks, MIN_BATCH, MAX_BATCH),
 			     .seek_time = filter_plan_seek_time(plan),
 			     .follows = follows,
-			     .skips_values = flags & WALK_NO_VALUES && !rules_have_conditions(plan->rules),
+			     .skips_values = skips_values,
 			     .consumes = follows && flags & WALK_CONSUME,
-			     .chunks = trace->native ? chunk_cache_create(trace->native->fd) : NULL },
+			     .chunks =
+				     trace->native ? chunk_cache_create(trace->native, skips_values) : NULL },
 		.plan = plan,
 		.flags = flags,
 		.is_in_time_order = is_in_time_order,

@@ -22,7 +22,7 @@ static struct trace_function *name_function(struct trace *trace, const struct tr
 		return NULL;
 	function->symbol = store_string(trace, symbol);
 	function->flags &= ~SYMBOL_RECORD_UNNAMED;
-	trace->names->pdata[id] = NULL;
+	g_array_index(trace->names, uint32_t, id) = NO_NAME;
 	return function;
 }
 

@@ -18,3 +18,10 @@ char *put_escaped(char *to, enum escape escape, const char *text, size_t size);
 char *escape_text(enum escape escape, const char *text); // free with g_free
 // A whole CSV cell: quoted where needed, and with a "'" before what a spreadsheet would run.
 char *escape_csv_cell(const char *text);
+// The same for text that is already fit for a terminal. It adds no NUL.
+char *put_csv_cell(char *to, const char *printable);
+
+static inline size_t csv_cell_room(size_t size)
+{
+	return 2 * size + sizeof("\"'\"");
+}

@@ -1,5 +1,11 @@
 #include "utils/put.h"
 
+#include <endian.h>
+
+#define BILLION 1000000000U
+#define SHORT_PADDING 16
+#define EACH_BYTE 0x0101010101010101U
+
 #define TRIPLE(a, b, c) { '0' + (a), '0' + (b), '0' + (c), (a) ? 0 : (b) ? 1 : 2 },
 #define TEN(a, b)       \
 	TRIPLE(a, b, 0) \
@@ -15,16 +21,28 @@ const char put_triples[1000][4] = { HUNDRED(0) HUNDRED(1) HUNDRED(2) HUNDRED(3) 
 
 const char duration_unit_names[][3] = { "us", "ms", " s", " m", " h" };
 
+static inline char *put_under_a_billion(char *to, uint32_t value)
+{
+	if (value >= 1000000)
+		return put_triple(put_triple(put_small_uint(to, value / 1000000), value / 1000 % 1000),
+				  value % 1000);
+	return value >= 1000 ? put_triple(put_small_uint(to, value / 1000), value % 1000)
+			     : put_small_uint(to, value);
+}
+
+static inline char *put_nine_digits(char *to, uint32_t value)
+{
+	return put_triple(put_triple(put_triple(to, value / 1000000), value / 1000 % 1000), value % 1000);
+}
+
 char *put_large_uint(char *to, uint64_t value)
 {
-	uint32_t triples[6];
-	size_t count = 0;
-	for (; value >= 1000; value /= 1000)
-		triples[count++] = value % 1000;
-	to = put_uint(to, value);
-	while (count)
-		to = put_triple(to, triples[--count]);
-	return to;
+	if (value < BILLION)
+		return put_under_a_billion(to, value);
+	uint64_t high = value / BILLION;
+	to = high < BILLION ? put_under_a_billion(to, high)
+			    : put_nine_digits(put_small_uint(to, high / BILLION), high % BILLION);
+	return put_nine_digits(to, value % BILLION);
 }
 
 char *put_int(char *to, int64_t value)
@@ -40,23 +58,42 @@ static size_t hex_length(uint64_t value)
 	return (67 - __builtin_clzll(value | 1)) / 4;
 }
 
+// All eight at once: each digit is spread into a byte of its own, and those above 9 move up to the letters.
+static inline void put_eight_hex_digits(char *to, uint32_t value)
+{
+	uint64_t digits = value;
+	digits = (digits | digits << 16) & 0x0000ffff0000ffffU;
+	digits = (digits | digits << 8) & 0x00ff00ff00ff00ffU;
+	digits = (digits | digits << 4) & 0x0f * EACH_BYTE;
+	uint64_t letters = (digits + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+	digits = htobe64(digits + '0' * EACH_BYTE + letters * ('a' - '0' - 10));
+	memcpy(to, &digits, sizeof(digits));
+}
+
 char *put_hex(char *to, uint64_t value)
 {
 	size_t length = hex_length(value);
-	for (size_t i = length; i--; value >>= 4)
-		to[i] = "0123456789abcdef"[value & 15];
+	value <<= 64 - 4 * length;
+	put_eight_hex_digits(to, value >> 32);
+	put_eight_hex_digits(to + 8, value);
 	return to + length;
 }
 
 static char *put_padding(char *to, size_t length, size_t width)
 {
-	return length < width ? put_spaces(to, width - length) : to;
+	size_t count = length < width ? width - length : 0;
+	// A fixed size needs no call.
+	if (count <= SHORT_PADDING)
+		put_spaces(to, SHORT_PADDING);
+	else
+		put_spaces(to, count);
+	return to + count;
 }
 
 char *put_uint_padded(char *to, uint64_t value, size_t width)
 {
 	size_t length = 1;
-	for (uint64_t rest = value; rest >= 10; rest /= 10)
+	for (uint64_t power = 10; length < width && length < 20 && value >= power; power *= 10)
 		length++;
 	return put_uint(put_padding(to, length, width), value);
 }
@@ -68,12 +105,8 @@ char *put_hex_padded(char *to, uint64_t value, size_t width)
 
 char *put_timestamp(char *to, uint64_t ns, size_t width)
 {
-	uint32_t fraction = ns % NS_PER_SECOND;
-	to = put_uint_padded(to, ns / NS_PER_SECOND, width);
-	*to++ = '.';
-	to = put_triple(to, fraction / 1000000);
-	to = put_triple(to, fraction / 1000 % 1000);
-	return put_triple(to, fraction % 1000);
+	to = put_literal(put_uint_padded(to, ns / NS_PER_SECOND, width), ".");
+	return put_nine_digits(to, ns % NS_PER_SECOND);
 }
 
 struct duration_parts duration_split(uint64_t ns)

@@ -38,18 +38,22 @@ static inline char *put_triple(char *to, uint32_t value)
 	return to + 3;
 }
 
-char *put_large_uint(char *to, uint64_t value);
-
-static inline char *put_uint(char *to, uint64_t value)
+// Of a value under 1000.
+static inline char *put_small_uint(char *to, uint32_t value)
 {
-	if (value >= 1000)
-		return put_large_uint(to, value);
 	const char *triple = put_triples[value];
 	uint32_t digits;
 	memcpy(&digits, triple, 4);
 	digits >>= 8 * triple[3];
 	memcpy(to, &digits, 4);
 	return to + 3 - triple[3];
+}
+
+char *put_large_uint(char *to, uint64_t value);
+
+static inline char *put_uint(char *to, uint64_t value)
+{
+	return value < 1000 ? put_small_uint(to, value) : put_large_uint(to, value);
 }
 
 char *put_int(char *to, int64_t value);

@@ -23,33 +23,6 @@ struct value_list *value_list_parse(const char *specs, const struct value_types 
 	return list;
 }
 
-bool value_reader_next(struct value_reader *reader, struct value *value)
-{
-	if (reader->next == reader->list->count)
-		return false;
-	const struct value_list_item *item = &reader->list->items[reader->next];
-	const uint8_t *bytes = reader->bytes + reader->offset;
-	size_t available = reader->size - reader->offset;
-	size_t size = value_stored_size(&item->spec), prefix = 0;
-
-	if (value_is_string(&item->spec)) {
-		prefix = sizeof(uint16_t);
-		if (available < prefix)
-			return false;
-		size = bytes[0] | bytes[1] << 8;
-	}
-	if (value_padded(prefix + size) > available)
-		return false;
-
-	*value = (struct value){ &item->spec, item->type, bytes + prefix, size };
-	// Older releases of uftrace store a null string this way.
-	if (prefix && size == 4 && !memcmp(value->bytes, "\xff\xff\xff\xff", size))
-		value->bytes = (const uint8_t *)"NULL";
-	reader->offset += value_padded(prefix + size);
-	reader->next++;
-	return true;
-}
-
 ssize_t value_payload_size(const struct value_list *list, const uint8_t *bytes, size_t available)
 {
 	struct value_reader reader = { .list = list, .bytes = bytes, .size = available };
@@ -78,6 +51,15 @@ bool value_payload_argument(const struct value_list *list, const uint8_t *bytes,
 	return false;
 }
 
+bool value_pointee(const struct value *value, struct value *pointee)
+{
+	size_t prefix = value_stored_size(value->spec) - value->spec->size;
+	if (value->size < prefix || !value->bytes[VALUE_WORD_SIZE])
+		return false;
+	*pointee = (struct value){ value->spec, value->type, value->bytes + prefix, value->size - prefix };
+	return true;
+}
+
 bool value_repr_integer(const struct value *value, uint64_t *ret)
 {
 	bool is_negative = value->size && value->bytes[0] == '-';
@@ -87,30 +69,6 @@ bool value_repr_integer(const struct value *value, uint64_t *ret)
 		number = number * 10 + (value->bytes[end] - '0');
 	*ret = is_negative ? -number : number;
 	return end == value->size && end > is_negative;
-}
-
-uint64_t value_unsigned(const struct value *value)
-{
-	// Each size has its own variable: reading one wider than it was just written stalls the processor.
-	if (value->size == sizeof(uint32_t)) {
-		uint32_t narrow;
-		memcpy(&narrow, value->bytes, sizeof(narrow));
-		return narrow;
-	}
-	uint64_t number = 0;
-	if (value->size >= sizeof(number)) {
-		memcpy(&number, value->bytes, sizeof(number));
-		return number;
-	}
-	for (size_t i = 0; i < value->size; i++)
-		number |= (uint64_t)value->bytes[i] << 8 * i;
-	return number;
-}
-
-int64_t value_signed(const struct value *value)
-{
-	unsigned unused_bits = value->size && value->size < sizeof(int64_t) ? 64 - 8 * value->size : 0;
-	return (int64_t)(value_unsigned(value) << unused_bits) >> unused_bits;
 }
 
 // By arithmetic, because the reading machine's long double may be of another kind.

@@ -1,52 +1,11 @@
-#include "values/text.h"
+// Values as replay shows them.
+
+#include "values/printer.h"
 
 #define DECIMAL_LIMIT 100000
 #define MAX_NESTING 8
 #define MAX_ELEMENTS 8        // of an array in a struct
 #define MAX_MEMBERS_SHOWN 256 // in one value, at all depths
-
-struct printer {
-	GString *to;
-	const struct value_types *types;
-	const struct value_style *style;
-	unsigned depth;
-	unsigned members_shown;
-};
-
-// Fill it with put_*(), then commit the end.
-static inline char *reserve(GString *to, size_t size)
-{
-	size_t length = to->len;
-	if (G_UNLIKELY(to->allocated_len - length <= size + PUT_MAX)) {
-		g_string_set_size(to, length + size + PUT_MAX);
-		to->len = length;
-	}
-	return to->str + length;
-}
-
-static inline void commit(GString *to, char *end)
-{
-	*end = '\0';
-	to->len = end - to->str;
-}
-
-// For text that no kind of escaping changes.
-static inline void add_plain(struct printer *printer, const char *text)
-{
-	size_t size = strlen(text);
-	commit(printer->to, put_bytes(reserve(printer->to, size), text, size));
-}
-
-static void add_escaped(struct printer *printer, const void *text, size_t size)
-{
-	char *to = reserve(printer->to, size * ESCAPE_GROWTH);
-	commit(printer->to, put_escaped(to, printer->style->escape, text, size));
-}
-
-static void add_text(struct printer *printer, const char *text)
-{
-	add_escaped(printer, text, strlen(text));
-}
 
 static void begin_style(struct printer *printer, enum style style)
 {
@@ -60,19 +19,8 @@ static void end_style(struct printer *printer, enum style style)
 		add_plain(printer, style_end(printer->style->markup, style));
 }
 
-static void add_signed(struct printer *printer, int64_t number)
-{
-	commit(printer->to, put_int(reserve(printer->to, 0), number));
-}
-
-static void add_hex(struct printer *printer, uint64_t number)
-{
-	char *to = reserve(printer->to, 2);
-	commit(printer->to, put_hex(number ? put_literal(to, "0x") : to, number));
-}
-
 // Decimal while it looks like a count; a word that holds a small negative int shows as that.
-static void add_number(struct printer *printer, const struct value *value)
+static inline void add_number(struct printer *printer, const struct value *value)
 {
 	int64_t number =
 		value->size < sizeof(uint32_t) ? value_signed(value) : (int64_t)value_unsigned(value);
@@ -144,13 +92,7 @@ static void add_quoted(struct printer *printer, const char *quote, const uint8_t
 	add_plain(printer, suffix);
 }
 
-static const char *find_symbol(const struct printer *printer, uint64_t address)
-{
-	const struct value_style *style = printer->style;
-	return address && style->find_symbol ? style->find_symbol(style->context, address) : NULL;
-}
-
-static void add_pointer(struct printer *printer, uint64_t address)
+static inline void add_pointer(struct printer *printer, uint64_t address)
 {
 	const char *symbol = find_symbol(printer, address);
 	if (!symbol) {
@@ -207,7 +149,7 @@ static bool add_enumerator_sum(struct printer *printer, const struct value_type 
 }
 
 // A word usually holds an int, with anything in the upper half.
-static void add_enumerators(struct printer *printer, const struct value *value)
+void printer_add_enumerators(struct printer *printer, const struct value *value)
 {
 	const struct value_type *type = value->type;
 	uint64_t bits = value_unsigned(value);
@@ -229,14 +171,6 @@ static void add_enumerators(struct printer *printer, const struct value *value)
 		add_hex(printer, (uint32_t)number);
 }
 
-static void add_type_name(struct printer *printer, const struct value_spec *spec)
-{
-	if (spec->type_name)
-		add_escaped(printer, spec->type_name, strcspn(spec->type_name, "#"));
-}
-
-static void add_value(struct printer *printer, const struct value *value);
-
 static void add_bit_field(struct printer *printer, const struct member *member, struct value value)
 {
 	unsigned __int128 bits = 0;
@@ -247,7 +181,7 @@ static void add_bit_field(struct printer *printer, const struct member *member, 
 						     : number >> unused_bits;
 	value.bytes = (const uint8_t *)&number;
 	value.size = MIN(member->spec.size, sizeof(number));
-	add_value(printer, &value);
+	printer_add_value(printer, &value);
 }
 
 static void add_array(struct printer *printer, const struct member *member, struct value element,
@@ -264,7 +198,7 @@ static void add_array(struct printer *printer, const struct member *member, stru
 	add_plain(printer, "{");
 	for (; shown < MIN(count, MAX_ELEMENTS) && printer->members_shown++ < MAX_MEMBERS_SHOWN; shown++) {
 		add_plain(printer, shown ? ", " : "");
-		add_value(printer, &element);
+		printer_add_value(printer, &element);
 		element.bytes += element.size;
 	}
 	add_plain(printer, shown == member->count ? "}" : shown ? ", ...}" : "...}");
@@ -292,7 +226,7 @@ static bool add_member(struct printer *printer, const struct member *member, con
 	else if (member->count)
 		add_array(printer, member, value, available);
 	else
-		add_value(printer, &value);
+		printer_add_value(printer, &value);
 	return true;
 }
 
@@ -322,20 +256,10 @@ static void add_struct(struct printer *printer, const struct value *value)
 	add_plain(printer, "}");
 }
 
-// False if the pointer could not be followed.
-static bool find_pointee(const struct value *value, struct value *pointee)
-{
-	size_t prefix = value_stored_size(value->spec) - value->spec->size;
-	if (value->size < prefix || !value->bytes[VALUE_WORD_SIZE])
-		return false;
-	*pointee = (struct value){ value->spec, value->type, value->bytes + prefix, value->size - prefix };
-	return true;
-}
-
 static void add_struct_pointer(struct printer *printer, const struct value *value)
 {
 	struct value pointee;
-	if (!value->type || !find_pointee(value, &pointee)) {
+	if (!value->type || !value_pointee(value, &pointee)) {
 		add_pointer(printer, value_unsigned(value));
 		return;
 	}
@@ -343,7 +267,7 @@ static void add_struct_pointer(struct printer *printer, const struct value *valu
 	add_struct(printer, &pointee);
 }
 
-static void add_value(struct printer *printer, const struct value *value)
+void printer_add_value(struct printer *printer, const struct value *value)
 {
 	switch (value->spec->format) {
 	case VALUE_CHAR:
@@ -373,7 +297,7 @@ static void add_value(struct printer *printer, const struct value *value)
 		break;
 	case VALUE_ENUM:
 		begin_style(printer, STYLE_BLUE);
-		add_enumerators(printer, value);
+		printer_add_enumerators(printer, value);
 		end_style(printer, STYLE_BLUE);
 		break;
 	case VALUE_STRUCT:
@@ -390,93 +314,21 @@ static void add_value(struct printer *printer, const struct value *value)
 	}
 }
 
-void value_text_append_one(GString *to, const struct value_list *list, const struct value *value,
-			   const struct value_style *style)
-{
-	add_value(&(struct printer){ .to = to, .types = list->types, .style = style }, value);
-}
-
 void value_text_append(GString *to, const struct value_list *list, const uint8_t *bytes, size_t size,
 		       const struct value_style *style)
 {
 	struct value_reader reader = { .list = list, .bytes = bytes, .size = size };
 	struct value value;
 	while (value_reader_next(&reader, &value)) {
+		struct printer printer = { .to = to, .types = list->types, .style = style };
 		if (reader.next > 1)
-			commit(to, put_literal(reserve(to, 2), ", "));
-		value_text_append_one(to, list, &value, style);
-	}
-}
-
-static void dump_struct(struct printer *printer, const struct value *value)
-{
-	add_plain(printer, "struct ");
-	add_type_name(printer, value->spec);
-	add_plain(printer, ":");
-	for (size_t i = 0; i < value->size; i++)
-		g_string_append_printf(printer->to, "%s%02x ",
-				       i % 16 == 0  ? "\n\t"
-				       : i % 8 == 0 ? " "
-						    : "",
-				       value->bytes[i]);
-}
-
-static void dump_pointer(struct printer *printer, uint64_t address)
-{
-	const char *symbol = find_symbol(printer, address);
-	add_plain(printer, "p: ");
-	if (!symbol) {
-		add_hex(printer, address);
-		return;
-	}
-	g_string_append_printf(printer->to, "%lx (", address);
-	add_text(printer, "&");
-	add_text(printer, symbol);
-	add_plain(printer, ")");
-}
-
-static void dump_value(struct printer *printer, const struct value *value)
-{
-	const struct value_spec *spec = value->spec;
-	struct value pointee;
-	if (value_is_string(spec)) {
-		add_plain(printer, spec->format == VALUE_STD_STRING ? "std::string: " : "str: ");
-		add_escaped(printer, value->bytes, value->size);
-	} else if (spec->format == VALUE_POINTER || spec->format == VALUE_STRUCT_POINTER) {
-		dump_pointer(printer, value_unsigned(value));
-		if (spec->format == VALUE_STRUCT_POINTER && find_pointee(value, &pointee)) {
-			add_plain(printer, " ");
-			dump_struct(printer, &pointee);
-		}
-	} else if (spec->format == VALUE_STRUCT) {
-		dump_struct(printer, value);
-	} else if (spec->format == VALUE_MISSING) {
-		add_value(printer, value);
-	} else if (spec->format == VALUE_ENUM && spec->role != ROLE_RETVAL) {
-		add_plain(printer, "enum ");
-		add_type_name(printer, spec);
-		add_plain(printer, ": ");
-		add_enumerators(printer, value);
-		g_string_append_printf(printer->to, " (%ld)", (int64_t)value_unsigned(value));
-	} else {
-		g_string_append_printf(printer->to, "%c%zu: 0x", spec->format, value->size * 8);
-		for (size_t i = value->size; i--;)
-			g_string_append_printf(printer->to, "%02x", value->bytes[i]);
-	}
-}
-
-void value_dump_append(GString *to, const struct value_list *list, const uint8_t *bytes, size_t size,
-		       const struct value_style *style)
-{
-	struct printer printer = { .to = to, .types = list->types, .style = style };
-	struct value_reader reader = { .list = list, .bytes = bytes, .size = size };
-	struct value value;
-	while (value_reader_next(&reader, &value)) {
-		if (value.spec->role == ROLE_RETVAL)
-			add_plain(&printer, "  retval ");
+			add_plain(&printer, ", ");
+		// Nearly all values are one of these two.
+		if (value.spec->format == VALUE_POINTER)
+			add_pointer(&printer, value_unsigned(&value));
+		else if (value.spec->format == VALUE_NUMBER && value.size <= VALUE_WORD_SIZE)
+			add_number(&printer, &value);
 		else
-			g_string_append_printf(to, "  args[%u] ", reader.next - 1);
-		dump_value(&printer, &value);
-		add_plain(&printer, "\n");
+			printer_add_value(&printer, &value);
 	}
 }

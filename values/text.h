@@ -15,8 +15,6 @@ struct value_style {
 // Appends `1, "a", &level`: what replay puts between the parentheses, or after the `=`.
 void value_text_append(GString *to, const struct value_list *list, const uint8_t *bytes, size_t size,
 		       const struct value_style *style);
-void value_text_append_one(GString *to, const struct value_list *list, const struct value *value,
-			   const struct value_style *style);
 
 // Appends the lines of a raw dump that follow "[args ] length = N" or "[retval] length = N".
 void value_dump_append(GString *to, const struct value_list *list, const uint8_t *bytes, size_t size,

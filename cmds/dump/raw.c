@@ -3,13 +3,14 @@
 #include <inttypes.h>
 
 #include "cmds/dump/heading.h"
-#include "cmds/export/fragments.h"
+#include "cmds/fragments.h"
 #include "trace/filter/plan.h"
 #include "trace/legacy/records.h"
 #include "trace/native/system.h"
 #include "trace/notice.h"
 #include "trace/side_events.h"
 #include "trace/values.h"
+#include "utils/append.h"
 #include "utils/progress.h"
 
 #define READ_SIZE (256 << 10)
@@ -23,46 +24,74 @@ struct dumper {
 	struct fragments *names;
 	GString *scratch;
 	struct filter_plan *plan;
+
+	// Most lines start as the one before did, apart from the last six digits of the time.
+	uint64_t millisecond;
+	uint32_t tid;
+	char line_start[2 * PUT_MAX];
+	size_t time_size, line_start_size; // 0 before the first line
 };
 
-static char *begin_line(struct dumper *dumper, uint64_t time, uint32_t tid, const char tag[5], size_t size)
+static void set_line_start(struct dumper *dumper, uint64_t time, uint32_t tid)
 {
-	char *to = put_timestamp(output_reserve(dumper->out, 2 * PUT_MAX + size), time, 0);
+	dumper->millisecond = time - time % NS_PER_MS;
+	dumper->tid = tid;
+	char *to = put_timestamp(dumper->line_start, time, 0);
+	dumper->time_size = to - dumper->line_start;
 	to = put_literal(put_uint_padded(put_literal(to, "  "), tid, 7), ": [");
-	return put_literal(put_bytes(to, tag, 5), "] ");
+	dumper->line_start_size = to - dumper->line_start;
 }
 
-static void print_line(struct dumper *dumper, const struct record *record, const char tag[5],
-		       const char *name)
+static inline char *begin_line(struct dumper *dumper, uint64_t time, uint32_t tid, const char *tag,
+			       size_t size)
 {
-	size_t size = strlen(name);
-	char *to = put_bytes(begin_line(dumper, record->time, dumper->task->tid, tag, size), name, size);
+	if (G_UNLIKELY(time - dumper->millisecond >= NS_PER_MS || tid != dumper->tid || !dumper->time_size))
+		set_line_start(dumper, time, tid);
+	char *to = output_reserve(dumper->out, 2 * PUT_MAX + size);
+	uint32_t rest = time - dumper->millisecond;
+	memcpy(to, dumper->line_start, PUT_MAX);
+	*put_triple(put_triple(to + dumper->time_size - 6, rest / 1000), rest % 1000) = ' ';
+	return put_literal(put_bytes(to + dumper->line_start_size, tag, strlen(tag)), "] ");
+}
+
+static inline char *put_place(char *to, const struct record *record)
+{
 	to = put_literal(put_hex(put_literal(to, "("), record->address), ") depth: ");
-	output_commit(dumper->out, put_literal(put_uint(to, record->depth), "\n"));
+	return put_literal(put_uint(to, record->depth), "\n");
 }
 
-static const char *escaped_name(struct dumper *dumper, uint32_t function)
+static void print_line(struct dumper *dumper, const struct record *record, const char *tag, const char *name)
 {
-	return fragment_name(dumper->names, dumper->trace, function, ESCAPE_TERMINAL)->text;
+	output_commit(dumper->out, begin_line(dumper, record->time, dumper->task->tid, tag, 0));
+	output_escaped(dumper->out, ESCAPE_TERMINAL, name);
+	output_commit(dumper->out, put_place(output_reserve(dumper->out, 0), record));
+}
+
+static inline __attribute__((always_inline)) void print_call(struct dumper *dumper,
+							     const struct record *record)
+{
+	const struct fragment *name =
+		fragment_name(dumper->names, dumper->trace, record->function, ESCAPE_TERMINAL);
+	char *to = record->type == RECORD_EXIT
+			   ? begin_line(dumper, record->time, dumper->task->tid, "exit ", name->size)
+			   : begin_line(dumper, record->time, dumper->task->tid, "entry", name->size);
+	output_commit(dumper->out, put_place(put_fragment(to, name), record));
 }
 
 static void print_record(struct dumper *dumper, const struct record *record)
 {
-	if (record->type <= RECORD_EXIT) {
-		print_line(dumper, record, record->type == RECORD_EXIT ? "exit " : "entry",
-			   escaped_name(dumper, record->function));
-		return;
-	}
-	g_autofree char *name = escape_text(
-		ESCAPE_TERMINAL,
-		record->type == RECORD_LOST ? "lost" : notice_name(dumper->trace, record->address));
-	print_line(dumper, record, record->type == RECORD_LOST ? "lost " : "event", name);
+	if (record->type <= RECORD_EXIT)
+		print_call(dumper, record);
+	else if (record->type == RECORD_LOST)
+		print_line(dumper, record, "lost ", "lost");
+	else
+		print_line(dumper, record, "event", notice_name(dumper->trace, record->address));
 }
 
-static void print_length(struct dumper *dumper, const struct record *record, const char *tag)
+static inline void print_length(struct dumper *dumper, const struct record *record, const char *tag)
 {
-	output_commit(dumper->out, put_timestamp(output_reserve(dumper->out, 0), record->time, 0));
-	output_printf(dumper->out, "  %7u: [%s] length = %u\n", dumper->task->tid, tag, record->size);
+	char *to = put_literal(begin_line(dumper, record->time, dumper->task->tid, tag, 0), "length = ");
+	output_commit(dumper->out, put_literal(put_uint(to, record->size), "\n"));
 }
 
 static void print_fields(struct dumper *dumper, const struct record *record)
@@ -86,7 +115,7 @@ static void print_values(struct dumper *dumper, const struct record *record)
 	struct symbol_scope scope = { dumper->trace, dumper->task->session, record->time };
 	struct value_style style = { MARKUP_PLAIN, ESCAPE_TERMINAL, symbol_scope_find, &scope };
 	print_length(dumper, record, is_exit ? "retval" : "args ");
-	value_dump_append(g_string_truncate(dumper->scratch, 0), list, record->payload, record->size, &style);
+	value_dump_append(append_restart(dumper->scratch), list, record->payload, record->size, &style);
 	output_bytes(dumper->out, dumper->scratch->str, dumper->scratch->len);
 }
 
@@ -158,7 +187,7 @@ static void dump_call(struct dumper *dumper, const struct event *event, uint32_t
 		.depth = depth,
 		.function = event->function,
 	};
-	print_record(dumper, &record);
+	print_call(dumper, &record);
 	if (event->details && event->details->data) {
 		record.payload = event->details->data;
 		record.size = event->details->size;
@@ -180,7 +209,7 @@ static void dump_point(struct dumper *dumper, const struct event *event)
 	if (event->kind == EVENT_NOTICE || event->kind == EVENT_LOST)
 		print_record(dumper, &record);
 	else if (event->kind == EVENT_COUNT)
-		print_line(dumper, &record, "count", escaped_name(dumper, event->function));
+		print_line(dumper, &record, "count", trace_function_name(dumper->trace, event->function));
 	else if (!(event->flags & EVENT_UNSEEN))
 		print_line(dumper, &record, "fiber", event->kind == EVENT_SUSPEND ? "suspend" : "resume");
 	if (record.size)
@@ -224,7 +253,9 @@ static void dump_perf_event(const struct perf_event *event, void *context)
 	if (!filter_plan_wants_perf_event(dumper->plan, event))
 		return;
 	output_commit(dumper->out, begin_line(dumper, event->time, event->tid, "event", 0));
-	output_printf(dumper->out, "%s(%u)\n", notice_name(dumper->trace, event->notice), event->notice);
+	output_name(dumper->out, notice_name(dumper->trace, event->notice));
+	char *to = put_literal(output_reserve(dumper->out, 0), "(");
+	output_commit(dumper->out, put_literal(put_uint(to, event->notice), ")\n"));
 }
 
 static void dump_system_event(struct task *task, const struct side_event *event, void *context)
@@ -251,7 +282,7 @@ struct error *dump_raw(const struct options *options, struct trace *trace, struc
 	struct error *err = filter_plan_create(trace, &options->filter, &plan);
 	if (err)
 		return err;
-	__attribute__((cleanup(fragments_clear))) struct fragments names = { 0 };
+	scoped_fragments names = { 0 };
 	g_autoptr(GString) scratch = g_string_new(NULL);
 	struct dumper dumper = { options, trace, out, .names = &names, .scratch = scratch, .plan = plan };
 

@@ -18,6 +18,10 @@ static inline bool may_be_annotated(const struct export *export, const struct ev
 	return event && G_UNLIKELY(event->details || export->options->common.srcline);
 }
 
-// Printable text for g_free, or NULL if the ENTER or LEAVE has none of that kind.
+// Puts printable text in place of what `text` holds. False, and empty, if the ENTER or LEAVE has none of that
+// kind.
+bool annotation_write(const struct export *export, const struct walk *walk, const struct event *event,
+		      enum annotation kind, GString *text);
+// The same for g_free(), or NULL.
 char *annotation_text(const struct export *export, const struct walk *walk, struct event event,
 		      enum annotation kind);

@@ -1,8 +1,8 @@
 // The Trace Event JSON of chrome://tracing, Perfetto and speedscope.
 
 #include "cmds/export/annotations.h"
-#include "cmds/export/fragments.h"
 #include "cmds/export/slices.h"
+#include "cmds/fragments.h"
 
 struct chrome {
 	struct export *export;
@@ -70,7 +70,8 @@ static const struct fragment *describe_task(struct chrome *chrome, const struct 
 }
 
 // Up to the opening quote of the name, with room for `more` bytes after it.
-static inline char *put_event_start(struct chrome *chrome, char phase, uint64_t time, size_t more)
+static inline __attribute__((always_inline)) char *put_event_start(struct chrome *chrome, char phase,
+								   uint64_t time, size_t more)
 {
 	const struct trace_task *task = walk_task(chrome->walk);
 	const struct fragment *ids = fragment_find(&chrome->ids, task->id);
@@ -84,21 +85,21 @@ static const struct fragment *describe_function(struct chrome *chrome, uint32_t 
 {
 	// Chrome's format has one name for time off the CPU.
 	uint32_t named = function == FUNCTION_PREEMPTED ? FUNCTION_SCHEDULE : function;
-	g_autofree char *name = escape_text(ESCAPE_JSON, trace_function_name(chrome->export->trace, named));
-	return fragment_set(&chrome->names, function, "%s\"", name);
+	return fragment_set_escaped(&chrome->names, function, ESCAPE_JSON,
+				    trace_function_name(chrome->export->trace, named));
 }
 
 static void print_annotations(struct chrome *chrome, struct event event)
 {
+	GString *text = chrome->export->scratch;
 	bool any = false;
 	for (enum annotation kind = 0; kind < ANNOTATION_COUNT; kind++) {
-		g_autofree char *text = annotation_text(chrome->export, chrome->walk, event, kind);
-		if (!text)
+		if (!annotation_write(chrome->export, chrome->walk, &event, kind, text))
 			continue;
-		output_text(chrome->out, any ? "\",\"" : ",\"args\":{\"");
-		output_text(chrome->out, annotation_keys[kind]);
-		output_text(chrome->out, "\":\"");
-		output_escaped(chrome->out, ESCAPE_JSON, text);
+		char *to = output_reserve(chrome->out, text->len * ESCAPE_GROWTH);
+		to = any ? put_literal(to, "\",\"") : put_literal(to, ",\"args\":{\"");
+		to = put_literal(stpcpy(to, annotation_keys[kind]), "\":\"");
+		output_commit(chrome->out, put_escaped(to, ESCAPE_JSON, text->str, text->len));
 		any = true;
 	}
 	if (any)
@@ -111,7 +112,8 @@ print_edge(struct chrome *chrome, char phase, uint32_t function, uint64_t time, 
 	const struct fragment *name = fragment_find(&chrome->names, function);
 	if (!name)
 		name = describe_function(chrome, function);
-	output_commit(chrome->out, put_fragment(put_event_start(chrome, phase, time, name->size), name));
+	char *to = put_fragment(put_event_start(chrome, phase, time, name->size), name);
+	output_commit(chrome->out, put_literal(to, "\""));
 	if (may_be_annotated(chrome->export, event) && !chrome->is_for_speedscope)
 		print_annotations(chrome, *event);
 	output_char(chrome->out, '}');

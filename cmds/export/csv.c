@@ -1,7 +1,7 @@
 // One row for each call, written when the call ends.
 
 #include "cmds/export/annotations.h"
-#include "cmds/export/fragments.h"
+#include "cmds/fragments.h"
 
 #define NUMBER_COLUMNS 8
 #define DECIMAL_MAX 21
@@ -10,7 +10,9 @@ struct csv {
 	struct export *export;
 	struct walk *walk;
 	struct fragments functions;
-	GHashTable *arguments; // of the open calls, by id
+	GHashTable *arguments; // of the open calls but the latest, by id
+	GString *latest_arguments;
+	uint64_t latest_id; // whose they are, or 0
 	uint64_t call_count;
 };
 
@@ -19,7 +21,8 @@ static const struct fragment *describe_function(struct csv *csv, uint32_t id)
 	const struct trace_function *function = trace_function(csv->export->trace, id);
 	g_autofree char *name = escape_csv_cell(trace_function_name(csv->export->trace, id));
 	g_autofree char *module = escape_csv_cell(function->module ? function->module->name : "");
-	return fragment_set(&csv->functions, id, "%s,%s,", name, module);
+	char *to = stpcpy(fragment_reserve(&csv->functions, strlen(name) + strlen(module)), name);
+	return fragment_commit(&csv->functions, id, put_literal(stpcpy(put_literal(to, ","), module), ","));
 }
 
 static const char *status_of(const struct event *leave)
@@ -36,21 +39,42 @@ static const char *status_of(const struct event *leave)
 // A negative number is not a formula, and a database should see it as a number.
 static void print_value(struct output *out, const char *text)
 {
-	bool is_number = text && !text[strspn(text + (*text == '-'), "0123456789.") + (*text == '-')];
-	g_autofree char *cell = text && !is_number ? escape_csv_cell(text) : g_strdup(text);
-	output_char(out, ',');
-	output_text(out, cell ? cell : "");
+	if (strchr(text, '\t')) { // the one control character that the text of a value keeps
+		g_autofree char *cell = escape_csv_cell(text);
+		output_printf(out, ",%s", cell);
+		return;
+	}
+	const char *digits = text + (*text == '-');
+	bool is_number = !digits[strspn(digits, "0123456789.")];
+	char *to = put_literal(output_reserve(out, csv_cell_room(strlen(text))), ",");
+	output_commit(out, is_number ? stpcpy(to, text) : put_csv_cell(to, text));
+}
+
+static void hold_arguments(struct csv *csv, struct event enter)
+{
+	if (csv->latest_id)
+		g_hash_table_insert(csv->arguments, GSIZE_TO_POINTER(csv->latest_id),
+				    g_strdup(csv->latest_arguments->str));
+	annotation_write(csv->export, csv->walk, &enter, ANNOTATION_ARGUMENTS, csv->latest_arguments);
+	csv->latest_id = enter.frame->word;
 }
 
 static void print_details(struct csv *csv, struct event leave)
 {
-	void *id = GSIZE_TO_POINTER(leave.frame->word);
-	g_autofree char *retval = annotation_text(csv->export, csv->walk, leave, ANNOTATION_RETVAL);
-	output_text(csv->export->out, status_of(&leave));
-	print_value(csv->export->out, g_hash_table_lookup(csv->arguments, id));
-	print_value(csv->export->out, retval);
-	output_char(csv->export->out, '\n');
-	g_hash_table_remove(csv->arguments, id);
+	struct output *out = csv->export->out;
+	output_text(out, status_of(&leave));
+	if (leave.frame->word == csv->latest_id) {
+		print_value(out, csv->latest_arguments->str);
+		csv->latest_id = 0;
+	} else {
+		g_autofree void *arguments = NULL;
+		g_hash_table_steal_extended(csv->arguments, GSIZE_TO_POINTER(leave.frame->word), NULL,
+					    &arguments);
+		print_value(out, arguments ? arguments : "");
+	}
+	annotation_write(csv->export, csv->walk, &leave, ANNOTATION_RETVAL, csv->export->scratch);
+	print_value(out, csv->export->scratch->str);
+	output_char(out, '\n');
 }
 
 static inline void print_row(struct csv *csv, const struct event *leave, bool may_have_arguments)
@@ -77,7 +101,10 @@ static inline void print_row(struct csv *csv, const struct event *leave, bool ma
 struct error *export_csv(struct export *export, struct walk *walk)
 {
 	g_autoptr(GHashTable) arguments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct csv csv = { .export = export, .walk = walk, .arguments = arguments };
+	g_autoptr(GString) latest = g_string_new(NULL);
+	struct csv csv = {
+		.export = export, .walk = walk, .arguments = arguments, .latest_arguments = latest
+	};
 	output_text(export->out, "id,parent_id,pid,tid,depth,start_ns,duration_ns,self_ns,function,module,"
 				 "status,arguments,retval\n");
 	bool has_arguments = false;
@@ -88,8 +115,7 @@ struct error *export_csv(struct export *export, struct walk *walk)
 			if (!event.details)
 				continue;
 			has_arguments = true;
-			g_hash_table_insert(arguments, GSIZE_TO_POINTER(csv.call_count),
-					    annotation_text(export, walk, event, ANNOTATION_ARGUMENTS));
+			hold_arguments(&csv, event);
 		} else if (event.kind == EVENT_LEAVE) {
 			print_row(&csv, &event, has_arguments);
 		} else if (event.kind == EVENT_COUNT) {

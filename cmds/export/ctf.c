@@ -4,6 +4,7 @@
 #include "cmds/export/file_set.h"
 #include "cmds/export/slices.h"
 #include "trace/notice.h"
+#include "utils/append.h"
 
 #define PACKET_MAGIC 0xc1fc1fc1
 #define FLUSH_BYTES (4 << 20)
@@ -72,8 +73,7 @@ struct ctf {
 static void put_string(struct ctf *ctf, GString *bytes, const char *text, size_t size)
 {
 	size = strnlen(text, size);
-	g_string_append_len(bytes, text, (gssize)size);
-	g_string_append_c(bytes, '\0');
+	append_commit(bytes, put_literal(put_bytes(append_reserve(bytes, size), text, size), "\0"));
 	ctf->pending += size;
 }
 
@@ -100,7 +100,8 @@ static GString *begin_event(struct ctf *ctf, uint32_t class, uint64_t time)
 		uint64_t time;
 	} header = { class, time };
 	ctf->pending += sizeof(header);
-	return g_string_append_len(stream->bytes, (const char *)&header, sizeof(header));
+	append_bytes(stream->bytes, &header, sizeof(header));
+	return stream->bytes;
 }
 
 static void close_packets(struct ctf *ctf)
@@ -120,15 +121,15 @@ static void close_packets(struct ctf *ctf)
 static void put_call(struct ctf *ctf, uint32_t class, uint32_t function, uint64_t time,
 		     const struct event *event)
 {
-	g_autofree char *values =
-		event && event->details
-			? annotation_text(ctf->export, ctf->walk, *event,
-					  class == CLASS_ENTRY ? ANNOTATION_ARGUMENTS : ANNOTATION_RETVAL)
-			: NULL;
-	GString *bytes = begin_event(ctf, values ? class + CLASS_ENTRY_WITH_VALUES : class, time);
+	GString *values = ctf->export->scratch;
+	bool has_values =
+		event && event->details &&
+		annotation_write(ctf->export, ctf->walk, event,
+				 class == CLASS_ENTRY ? ANNOTATION_ARGUMENTS : ANNOTATION_RETVAL, values);
+	GString *bytes = begin_event(ctf, has_values ? class + CLASS_ENTRY_WITH_VALUES : class, time);
 	put_string(ctf, bytes, trace_function_name(ctf->export->trace, function), SIZE_MAX);
-	if (values)
-		put_string(ctf, bytes, values, SIZE_MAX);
+	if (has_values)
+		put_string(ctf, bytes, values->str, values->len);
 }
 
 static void put_entry(void *ctf, uint32_t function, uint64_t time, const struct event *event)

@@ -1,7 +1,5 @@
 // The call tree for Graphviz and for Mermaid: one edge for each node, labelled with its calls.
 
-#include <inttypes.h>
-
 #include "cmds/export/export.h"
 
 static const char *root_name(const struct call_tree *tree)
@@ -41,7 +39,8 @@ struct error *export_graphviz(struct export *export, const struct call_tree *tre
 static void print_mermaid_node(struct output *out, const struct call_node *node, uint32_t number)
 {
 	g_autofree char *name = escape_text(ESCAPE_TERMINAL, call_node_name(node));
-	output_printf(out, "%u_%u[\"", node->depth, number);
+	char *to = put_literal(put_uint(output_reserve(out, 0), node->depth), "_");
+	output_commit(out, put_literal(put_uint(to, number), "[\""));
 	for (const char *c = name; *c; c++) {
 		if (g_ascii_ispunct(*c) && !strchr("_:.,()", *c))
 			output_printf(out, "#%d;", *c);
@@ -87,7 +86,9 @@ struct error *export_mermaid(struct export *export, const struct call_tree *tree
 		const struct call_node *node = &tree->nodes[id];
 		output_text(out, "  ");
 		print_mermaid_node(out, &tree->nodes[node->parent], numbers[node->parent]);
-		output_printf(out, " -->|%" PRIu64 "| ", node->stats.calls + node->stats.counted);
+		output_text(out, " -->|");
+		output_uint(out, node->stats.calls + node->stats.counted);
+		output_text(out, "| ");
 		print_mermaid_node(out, node, numbers[id]);
 		output_text(out, ";\n");
 	}

@@ -91,7 +91,8 @@ struct error *export_recording(const struct options *options)
 	struct error *err = trace_open(options->common.data, &options->trace, &trace);
 	if (err || (!exporter->is_directory && (err = options_open_output(options, &out))))
 		return err;
-	struct export export = { .options = options, .trace = trace, .out = out };
+	g_autoptr(GString) scratch = g_string_new(NULL);
+	struct export export = { .options = options, .trace = trace, .out = out, .scratch = scratch };
 	if ((err = exporter->from_tree ? export_tree(&export, exporter) : export_events(&export, exporter)))
 		return err;
 	if (export.counted_calls)

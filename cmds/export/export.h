@@ -33,6 +33,7 @@ struct export
 	struct trace *trace;
 	struct output *out;     // NULL for a format that is a directory
 	uint64_t counted_calls; // that the format had no place for
+	GString *scratch;
 };
 
 // Formats that follow the events.

@@ -1,7 +1,7 @@
 // Folded stacks, for flamegraph.pl and speedscope: "main;top;nap 5".
 
 #include "cmds/export/export.h"
-#include "cmds/export/fragments.h"
+#include "utils/append.h"
 
 #define MAX_SAMPLES 1000000
 
@@ -29,26 +29,25 @@ static uint64_t count_samples(const struct call_tree *tree, const struct call_no
 	return time / sample_time;
 }
 
-static const struct fragment *describe(struct fragments *names, const struct call_node *node)
+// Semicolons part the frames, so a name cannot keep its own.
+static void append_frame(GString *path, const char *name)
 {
-	g_autofree char *name = escape_text(ESCAPE_TERMINAL, call_node_name(node));
-	return fragment_set(names, node->function, "%s;", g_strdelimit(name, ";", ':'));
+	size_t start = path->len;
+	append_escaped(path, ESCAPE_TERMINAL, name, strlen(name));
+	for (char *at = path->str + start; (at = strchr(at, ';'));)
+		*at = ':';
+	append_text(path, ";");
 }
 
 struct error *export_flame_graph(struct export *export, const struct call_tree *tree)
 {
 	uint32_t root = call_tree_first_root(tree);
 	uint64_t sample_time = choose_sample_time(export, &tree->nodes[root]);
-	struct fragments names = { 0 };
 	size_t lengths[EXPORT_MAX_STACK + 1] = { 0 }; // of the path, by depth
 	g_autoptr(GString) path = g_string_new(NULL);
 	for (uint32_t id = root; (id = export_next_stack(tree, id)) != NO_NODE;) {
 		const struct call_node *node = &tree->nodes[id];
-		const struct fragment *name = fragment_find(&names, node->function);
-		if (!name)
-			name = describe(&names, node);
-		g_string_append_len(g_string_truncate(path, lengths[node->depth - 1]), name->text,
-				    name->size);
+		append_frame(g_string_truncate(path, lengths[node->depth - 1]), call_node_name(node));
 		lengths[node->depth] = path->len;
 
 		uint64_t samples = count_samples(tree, node, sample_time);
@@ -59,6 +58,5 @@ struct error *export_flame_graph(struct export *export, const struct call_tree *
 		output_uint(export->out, samples);
 		output_char(export->out, '\n');
 	}
-	fragments_clear(&names);
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "cmds/export/annotations.h"
 #include "cmds/export/protobuf.h"
 #include "cmds/export/slices.h"
+#include "utils/append.h"
 
 // Field numbers and constants, by message, from perfetto_trace.proto.
 enum {
@@ -78,7 +79,7 @@ struct perfetto {
 
 static GString *open_packet(struct perfetto *perfetto, const struct sequence *sequence, uint32_t flags)
 {
-	proto_number(g_string_truncate(perfetto->packet, 0), PACKET_SEQUENCE_ID, sequence->id);
+	proto_number(append_restart(perfetto->packet), PACKET_SEQUENCE_ID, sequence->id);
 	proto_number(perfetto->packet, PACKET_SEQUENCE_FLAGS, flags);
 	return perfetto->packet;
 }
@@ -99,7 +100,7 @@ static uint64_t track_uuid(const struct trace_task *task, uint32_t kind)
 
 static void describe_track(struct perfetto *perfetto, const struct trace_task *task, uint32_t kind)
 {
-	GString *packet = g_string_truncate(perfetto->packet, 0);
+	GString *packet = append_restart(perfetto->packet);
 	size_t track = proto_open(packet, PACKET_TRACK_DESCRIPTOR);
 	proto_number(packet, TRACK_UUID, track_uuid(task, kind));
 	size_t owner = proto_open(packet, kind);
@@ -207,7 +208,7 @@ static size_t open_event(struct perfetto *perfetto, uint32_t type, uint64_t time
 
 static void add_annotation(GString *packet, const char *key, const char *text)
 {
-	if (!text || !*text)
+	if (!*text)
 		return;
 	size_t annotation = proto_open(packet, TRACK_EVENT_ANNOTATION);
 	proto_text(packet, ANNOTATION_NAME, key);
@@ -221,8 +222,10 @@ static void write_annotated(struct perfetto *perfetto, uint32_t type, uint32_t n
 	if (name)
 		proto_number(perfetto->packet, TRACK_EVENT_NAME_ID, name);
 	for (enum annotation kind = 0; kind < ANNOTATION_COUNT; kind++) {
-		g_autofree char *text = annotation_text(perfetto->export, perfetto->walk, event, kind);
-		add_annotation(perfetto->packet, annotation_keys[kind], text);
+		if (annotation_write(perfetto->export, perfetto->walk, &event, kind,
+				     perfetto->export->scratch))
+			add_annotation(perfetto->packet, annotation_keys[kind],
+				       perfetto->export->scratch->str);
 	}
 	proto_close(perfetto->packet, opened);
 	close_packet(perfetto);

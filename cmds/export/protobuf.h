@@ -31,7 +31,6 @@ static inline char *put_number_field(char *to, uint32_t field, uint64_t value)
 
 void proto_varint(GString *message, uint64_t value); // an element of a packed field
 void proto_number(GString *message, uint32_t field, uint64_t value);
-void proto_bytes(GString *message, uint32_t field, const char *bytes, size_t size);
 void proto_text(GString *message, uint32_t field, const char *text); // untrusted: made printable UTF-8
 
 // What is appended between these two is a nested message, or a packed field.

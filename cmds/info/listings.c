@@ -55,9 +55,13 @@ static void print_symbol_rows(struct output *out, struct trace *trace, const str
 		const struct trace_function *function = trace_function(trace, module->first_function + i);
 		if ((function->type == 'P') != library_calls)
 			continue;
-		output_printf(out, "[%2u] %#" PRIx64 ": ", i, function->offset);
+		char *to = put_literal(put_uint_padded(put_literal(output_reserve(out, 0), "["), i, 2), "] ");
+		to = put_hex(function->offset ? put_literal(to, "0x") : to, function->offset);
+		output_commit(out, put_literal(to, ": "));
 		output_name(out, trace_function_name(trace, module->first_function + i));
-		output_printf(out, " (size: %u)\n", function->size);
+		output_text(out, " (size: ");
+		output_uint(out, function->size);
+		output_text(out, ")\n");
 	}
 }
 

@@ -1,6 +1,6 @@
 #include "cmds/replay/flat.h"
 
-#include "cmds/export/fragments.h"
+#include "cmds/fragments.h"
 #include "trace/notice.h"
 
 struct flat_printer {

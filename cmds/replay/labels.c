@@ -17,94 +17,84 @@ static enum style style_named(const char *color)
 	return STYLE_NONE;
 }
 
-static char *styled(const struct labels *labels, enum style style, const char *text)
+// The room for put_styled() of these texts, which end with NULL.
+static size_t styled_size(const char *const *texts)
 {
-	g_autofree char *escaped = escape_text(markup_escape(labels->markup), text);
-	return g_strconcat(style_begin(labels->markup, style), escaped, style_end(labels->markup, style),
-			   NULL);
+	size_t size = PUT_MAX;
+	for (; *texts; texts++)
+		size += strlen(*texts) * ESCAPE_GROWTH;
+	return size;
+}
+
+static char *put_styled(char *to, const struct labels *labels, enum style style, const char *const *texts)
+{
+	to = stpcpy(to, style_begin(labels->markup, style));
+	for (; *texts; texts++)
+		to = put_escaped(to, markup_escape(labels->markup), *texts, strlen(*texts));
+	return stpcpy(to, style_end(labels->markup, style));
 }
 
 char *labels_comment(const struct labels *labels, const char *text)
 {
 	if (!text || labels->options->replay.no_comment)
 		return g_strdup("");
-	g_autofree char *whole = g_strconcat(" /* ", text, " */", NULL);
-	return styled(labels, STYLE_GRAY, whole);
+	const char *const texts[] = { " /* ", text, " */", NULL };
+	char *comment = g_malloc(styled_size(texts));
+	put_styled(comment, labels, STYLE_GRAY, texts);
+	return comment;
 }
 
-static char *source_of(const struct labels *labels, uint32_t id)
+static char *source_of(const struct labels *labels, uint32_t function)
 {
-	const struct trace_function *function = trace_function(labels->trace, id);
-	if (!labels->options->common.srcline || !function->source_file)
-		return NULL;
-	return g_strdup_printf("%s:%u", function->source_file, function->source_line);
-}
-
-static struct piece keep_piece(struct labels *labels, GString *text)
-{
-	size_t size = text->len;
-	g_string_set_size(text, size + PIECE_STRIDE);
-	return (struct piece){ g_string_chunk_insert_len(labels->memory, text->str, text->len), size };
-}
-
-static void set_line(struct labels *labels, struct label *label, enum line_shape shape, const char *start,
-		     const char *remark)
-{
-	g_autoptr(GString) text = g_string_new(start);
-	g_autofree char *ending = labels_comment(labels, remark);
-	struct piece line = keep_piece(labels, g_string_append_c(g_string_append(text, ending), '\n'));
-	label->lines[shape] = line;
-	label->comments[shape] = (struct piece){ line.bytes + strlen(start), line.size - strlen(start) };
-}
-
-static void describe_function(struct labels *labels, struct label *label, uint32_t function)
-{
-	const char *plain = trace_function_name(labels->trace, function);
-	const char *library =
-		labels->options->replay.libname ? trace_function_library(labels->trace, function) : NULL;
-	g_autofree char *full = g_strconcat(plain, library ? "@" : NULL, library, NULL);
-	g_autofree char *name =
-		styled(labels, style_named(walk_function_color(labels->walk, function)), full);
-	g_autofree char *source = source_of(labels, function);
-
-	label->has_parentheses = g_str_has_suffix(plain, ")") && !g_str_has_suffix(plain, "operator()");
-	g_autofree char *opening = g_strconcat(name, label->has_parentheses ? " {" : "() {", NULL);
-	g_autofree char *whole = g_strconcat(name, label->has_parentheses ? ";" : "();", NULL);
-	set_line(labels, label, LINE_OPENING, opening, source);
-	set_line(labels, label, LINE_WHOLE, whole, source);
-	set_line(labels, label, LINE_CLOSING, "}", full);
-	label->name = (struct piece){ label->lines[LINE_WHOLE].bytes, strlen(name) };
+	return labels->options->common.srcline ? trace_function_source(labels->trace, function) : NULL;
 }
 
 // Time off the CPU is a call to the walk, but an event to the reader.
-static void describe_off_cpu(struct labels *labels, struct label *label, uint32_t function)
+static char *put_off_cpu(struct labels *labels, uint32_t function, enum label_kind kind)
 {
-	for (int shape = 0; shape < LINE_SHAPES; shape++) {
-		g_autofree char *text = g_strdup_printf(
-			"/* %s */", shape == LINE_WHOLE ? trace_function_name(labels->trace, function)
-							: off_cpu_edge_name(function, shape == LINE_CLOSING));
-		g_autofree char *line = styled(labels, STYLE_GREEN, text);
-		set_line(labels, label, shape, line, NULL);
-	}
+	const char *name = kind == LINE_WHOLE ? trace_function_name(labels->trace, function)
+					      : off_cpu_edge_name(function, kind == LINE_CLOSING);
+	const char *const texts[] = { "/* ", name, " */", NULL };
+	return put_styled(fragment_reserve(&labels->texts[kind], styled_size(texts)), labels, STYLE_GREEN,
+			  texts);
 }
 
-const struct label *labels_make(struct labels *labels, uint32_t function)
+static char *put_closing(struct labels *labels, const char *name)
 {
-	if (function >= labels->count) {
-		uint32_t count = MAX(trace_function_count(labels->trace), 2 * labels->count);
-		labels->by_function = g_renew(struct label *, labels->by_function, count);
-		memset(labels->by_function + labels->count, 0, (count - labels->count) * sizeof(void *));
-		labels->count = count;
-	}
-	if (!labels->memory)
-		labels->memory = g_string_chunk_new(1 << 16);
+	const char *const texts[] = { " /* ", name, " */", NULL };
+	char *to = put_literal(fragment_reserve(&labels->texts[LINE_CLOSING], styled_size(texts)), "}");
+	return labels->options->replay.no_comment ? to : put_styled(to, labels, STYLE_GRAY, texts);
+}
 
-	struct label *label = labels->by_function[function] = g_new0(struct label, 1);
-	if (function_is_off_cpu(function))
-		describe_off_cpu(labels, label, function);
-	else
-		describe_function(labels, label, function);
-	return label;
+static char *put_call(struct labels *labels, uint32_t function, enum label_kind kind, const char *name)
+{
+	const char *const texts[] = { name, NULL };
+	g_autofree char *source = source_of(labels, function);
+	g_autofree char *comment = source ? labels_comment(labels, source) : NULL;
+	char *to =
+		fragment_reserve(&labels->texts[kind], styled_size(texts) + (comment ? strlen(comment) : 0));
+	to = put_styled(to, labels, style_named(walk_function_color(labels->walk, function)), texts);
+	if (kind == LABEL_NAME)
+		return to;
+	const char *plain = trace_function_name(labels->trace, function);
+	if (!g_str_has_suffix(plain, ")") || g_str_has_suffix(plain, "operator()"))
+		to = put_literal(to, "()");
+	to = stpcpy(to, kind == LINE_OPENING ? " {" : ";");
+	return comment ? stpcpy(to, comment) : to;
+}
+
+const struct fragment *labels_make(struct labels *labels, uint32_t function, enum label_kind kind)
+{
+	const char *name = trace_function_name(labels->trace, function);
+	const char *library =
+		labels->options->replay.libname ? trace_function_library(labels->trace, function) : NULL;
+	g_autofree char *with_library = library ? g_strconcat(name, "@", library, NULL) : NULL;
+	name = library ? with_library : name;
+	char *to = function_is_off_cpu(function) ? put_off_cpu(labels, function, kind)
+		   : kind == LINE_CLOSING        ? put_closing(labels, name)
+						 : put_call(labels, function, kind, name);
+	return fragment_commit(&labels->texts[kind], function,
+			       kind == LABEL_NAME ? to : put_literal(to, "\n"));
 }
 
 char *labels_callsite_comment(const struct labels *labels, const struct trace_task *task,
@@ -119,9 +109,6 @@ char *labels_callsite_comment(const struct labels *labels, const struct trace_ta
 
 void labels_clear(struct labels *labels)
 {
-	for (uint32_t i = 0; i < labels->count; i++)
-		g_free(labels->by_function[i]);
-	g_clear_pointer(&labels->by_function, g_free);
-	g_clear_pointer(&labels->memory, g_string_chunk_free);
-	labels->count = 0;
+	for (int kind = 0; kind < LABEL_KINDS; kind++)
+		fragments_clear(&labels->texts[kind]);
 }

@@ -6,6 +6,7 @@
 #include "cmds/replay/labels.h"
 #include "trace/notice.h"
 #include "trace/values.h"
+#include "utils/append.h"
 
 #define WRAP_DEPTH 1024  // indentation starts over here, or text would grow with the square of the depth
 #define TID_TEXT_SIZE 16 // " [4294967295] | "
@@ -55,7 +56,8 @@ static void switch_task(struct replay_printer *printer, const struct trace_task 
 		thread->tid_size =
 			g_snprintf(thread->tid_text, sizeof(thread->tid_text), " [%7u] | ", task->tid);
 		if (printer->options->column_view)
-			thread->indent = printer->threads_seen++ * printer->options->column_offset;
+			thread->indent = (uint64_t)printer->threads_seen++ * printer->options->column_offset %
+					 WRAP_DEPTH;
 	}
 	printer->task = task;
 	printer->thread = *thread;
@@ -89,11 +91,11 @@ static inline __attribute__((always_inline)) char *begin_row(struct replay_print
 }
 
 static inline __attribute__((always_inline)) void print_plain_line(struct replay_printer *printer,
-								   struct row row, enum line_shape shape)
+								   struct row row, enum label_kind shape)
 {
 	row.is_event = shape == LINE_OPENING && function_is_off_cpu(row.function);
-	struct piece line = labels_get(&printer->labels, row.function)->lines[shape];
-	output_commit(printer->out, put_piece(begin_row(printer, row, line.size), line));
+	struct fragment line = labels_get(&printer->labels, row.function, shape);
+	output_commit(printer->out, put_fragment(begin_row(printer, row, line.size), &line));
 }
 
 static inline struct row held_row(const struct held_entry *held, uint64_t duration)
@@ -105,44 +107,40 @@ static inline struct row held_row(const struct held_entry *held, uint64_t durati
 			     .depth = held->depth };
 }
 
-static void print_held_call(struct replay_printer *printer, const struct label *label)
+// `retval` may be NULL.
+static inline __attribute__((always_inline)) void print_detailed_line(struct replay_printer *printer,
+								      struct row row, enum label_kind shape,
+								      const GString *retval)
 {
-	const GString *arguments = printer->held.arguments;
-	bool has_arguments = printer->held.has_details && arguments->len;
-	output_piece(printer->out, label->name);
-	if (!has_arguments && label->has_parentheses)
+	const struct held_entry *held = &printer->held;
+	bool has_details = shape != LINE_CLOSING && held->has_details;
+	size_t arguments_size = has_details ? held->arguments->len : 0;
+	struct line_parts parts = labels_get_parts(&printer->labels, row.function, shape);
+	char *to =
+		begin_row(printer, row,
+			  parts.name.size + arguments_size + (retval ? retval->len : 0) + parts.comment.size);
+	to = put_fragment(to, &parts.name);
+	if (arguments_size || parts.lacks_parentheses)
+		to = put_literal(put_bytes(put_literal(to, "("), held->arguments->str, arguments_size), ")");
+	if (retval)
+		to = put_bytes(put_literal(to, " = "), retval->str, retval->len);
+	if (shape == LINE_OPENING)
+		to = put_literal(to, " {");
+	else if (retval || shape == LINE_WHOLE)
+		to = put_literal(to, ";");
+
+	if (G_LIKELY(!has_details || !held->comment)) {
+		output_commit(printer->out, put_fragment(to, &parts.comment));
 		return;
-	output_char(printer->out, '(');
-	output_bytes(printer->out, arguments->str, has_arguments ? arguments->len : 0);
-	output_char(printer->out, ')');
+	}
+	output_commit(printer->out, to);
+	output_text(printer->out, held->comment);
+	output_char(printer->out, '\n');
 }
 
-// `retval` may be NULL.
-static void print_detailed_line(struct replay_printer *printer, struct row row, enum line_shape shape,
-				const GString *retval)
+static void print_detailed_entry(struct replay_printer *printer)
 {
-	struct output *out = printer->out;
-	const struct label *label = labels_get(&printer->labels, row.function);
-	output_commit(out, begin_row(printer, row, 0));
-	if (shape == LINE_CLOSING)
-		output_char(out, '}');
-	else
-		print_held_call(printer, label);
-	if (retval) {
-		output_text(out, " = ");
-		output_bytes(out, retval->str, retval->len);
-	}
-	if (shape == LINE_OPENING)
-		output_text(out, " {");
-	else if (retval || shape == LINE_WHOLE)
-		output_char(out, ';');
-
-	if (shape == LINE_CLOSING || !printer->held.has_details || !printer->held.comment) {
-		output_piece(out, label->comments[shape]);
-		return;
-	}
-	output_text(out, printer->held.comment);
-	output_char(out, '\n');
+	print_detailed_line(printer, held_row(&printer->held, 0), LINE_OPENING, NULL);
 }
 
 static inline __attribute__((always_inline)) void release_entry(struct replay_printer *printer)
@@ -151,7 +149,7 @@ static inline __attribute__((always_inline)) void release_entry(struct replay_pr
 	if (!held->task)
 		return;
 	if (G_UNLIKELY(held->has_details))
-		print_detailed_line(printer, held_row(held, 0), LINE_OPENING, NULL);
+		print_detailed_entry(printer);
 	else
 		print_plain_line(printer, held_row(held, 0), LINE_OPENING);
 	held->task = NULL;
@@ -162,11 +160,11 @@ void replay_print_held_entry(struct replay_printer *printer)
 	release_entry(printer);
 }
 
-static bool format_values(struct replay_printer *printer, const struct trace_task *task,
-			  const struct event *event, GString *text)
+static inline bool format_values(struct replay_printer *printer, const struct trace_task *task,
+				 const struct event *event, GString *text)
 {
 	enum markup markup = printer->out->markup;
-	g_string_truncate(text, 0);
+	append_restart(text);
 	return !printer->options->no_args && !function_is_off_cpu(event->function) &&
 	       trace_append_values(printer->trace, task, event, markup, markup_escape(markup), text);
 }
@@ -189,10 +187,12 @@ static void print_backtrace(struct replay_printer *printer, const struct trace_t
 	}
 }
 
-static void hold_details(struct replay_printer *printer, const struct trace_task *task, struct event event)
+static inline void hold_details(struct replay_printer *printer, const struct trace_task *task,
+				struct event event)
 {
 	struct held_entry *held = &printer->held;
-	print_backtrace(printer, task, &event);
+	if (event.details->backtrace_count)
+		print_backtrace(printer, task, &event);
 	format_values(printer, task, &event, held->arguments);
 	g_clear_pointer(&held->comment, g_free);
 	if (event.details->callsite && !printer->options->no_callsite)
@@ -240,8 +240,8 @@ static inline __attribute__((always_inline)) void print_entry(struct replay_prin
 		hold_details(printer, task, *event);
 }
 
-static void print_detailed_exit(struct replay_printer *printer, struct row row, enum line_shape shape,
-				struct event event)
+static inline __attribute__((always_inline)) void
+print_detailed_exit(struct replay_printer *printer, struct row row, enum label_kind shape, struct event event)
 {
 	bool has_retval = format_values(printer, row.task, &event, printer->scratch);
 	if (function_is_off_cpu(row.function))
@@ -268,7 +268,7 @@ static inline __attribute__((always_inline)) void print_exit(struct replay_print
 			   .duration = event->duration,
 			   .function = event->function,
 			   .depth = depth };
-	enum line_shape shape = is_whole ? LINE_WHOLE : LINE_CLOSING;
+	enum label_kind shape = is_whole ? LINE_WHOLE : LINE_CLOSING;
 	if (G_UNLIKELY(event->details || (is_whole && held->has_details)))
 		print_detailed_exit(printer, row, shape, *event);
 	else

@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <math.h>
 
 #include "cmds/report/table.h"
@@ -108,12 +107,13 @@ static void print_aligned(struct output *out, size_t width, enum style style, co
 
 static void print_time_change(struct output *out, size_t width, int64_t change)
 {
-	char number[PUT_MAX] = "0", unit[4];
+	char number[PUT_MAX] = "0", unit[] = " us";
 	struct duration_parts parts = duration_split(change < 0 ? -(uint64_t)change : (uint64_t)change);
-	if (change)
-		g_snprintf(number, sizeof(number), "%c%u.%03u", change < 0 ? '-' : '+', parts.whole,
-			   parts.fraction);
-	g_snprintf(unit, sizeof(unit), " %s", duration_unit_names[parts.unit]);
+	if (change) {
+		number[0] = change < 0 ? '-' : '+';
+		*put_triple(put_literal(put_uint(number + 1, parts.whole), "."), parts.fraction) = '\0';
+	}
+	memcpy(unit + 1, duration_unit_names[parts.unit], 2);
 	print_aligned(out, width, change_style(change, 5 * NS_PER_US, 100 * NS_PER_US), number, unit);
 }
 
@@ -137,7 +137,7 @@ static void print_change(const struct table *table, size_t width, const struct f
 	char number[PUT_MAX];
 	int64_t change = row_change(row, field);
 	if (field->kind == FIELD_COUNT) {
-		g_snprintf(number, sizeof(number), "%+" PRId64, change);
+		*put_int(change < 0 ? number : put_literal(number, "+"), change) = '\0';
 		print_aligned(table->out, width, change_style(change, 0, 0), number, "");
 	} else if (field->kind == FIELD_PERCENT) {
 		g_snprintf(number, sizeof(number), "%+.2f", (double)change / PERCENT_SCALE);
@@ -190,7 +190,8 @@ void cell_print_name(const struct table *table, const struct ranked_row *row)
 	output_name(table->out, subject->name);
 	if (row_counted(row))
 		output_styled(table->out, STYLE_GRAY, " (counted)");
-	g_autofree char *source = table->shows_source ? subject_source(subject) : NULL;
+	g_autofree char *source =
+		table->shows_source ? trace_function_source(subject->trace, subject->function) : NULL;
 	if (source) {
 		g_autofree char *bracketed = g_strdup_printf(" [%s]", source);
 		output_styled(table->out, STYLE_GRAY, bracketed);

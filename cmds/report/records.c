@@ -137,7 +137,8 @@ void records_add(const struct table *table, const struct record_shape *shape, st
 		print_number(table, "counted", row_counted(row));
 	print_string(table, "name", row_subject(row)->name);
 	if (table->shows_source) {
-		g_autofree char *source = subject_source(row_subject(row));
+		g_autofree char *source =
+			trace_function_source(row_subject(row)->trace, row_subject(row)->function);
 		output_char(table->out, ',');
 		print_string(table, "source", source ? source : "");
 	}

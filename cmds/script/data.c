@@ -39,7 +39,8 @@ static struct datum from_struct(const struct value_spec *spec, GStringChunk *str
 	return datum_text(NULL, g_string_chunk_insert_const(strings, text), strlen(text));
 }
 
-static struct datum from_value(const struct value *value, GStringChunk *strings)
+static inline __attribute__((always_inline)) struct datum from_value(const struct value *value,
+								     GStringChunk *strings)
 {
 	const struct value_spec *spec = value->spec;
 	if (spec->format == VALUE_REPR)
@@ -59,21 +60,21 @@ static struct datum from_value(const struct value *value, GStringChunk *strings)
 					      : number(DATUM_SIGNED, value_signed(value));
 }
 
-void data_add_values(GArray *data, struct value_reader reader, GStringChunk *strings)
+const struct datum *data_set_values(GArray *data, struct value_reader reader, GStringChunk *strings)
 {
+	struct datum *first = &g_array_index(g_array_set_size(data, reader.list->count + 2), struct datum, 0);
 	struct value value;
+	first[0] = (struct datum){ .kind = DATUM_MAP, .size = 1 };
 	if (reader.list->items[0].spec.role == ROLE_RETVAL) {
-		struct datum result = value_reader_next(&reader, &value) ? from_value(&value, strings)
-									 : number(DATUM_NONE, 0);
-		result.key = "retval";
-		data_add(data, result);
-		return;
+		first[1] = value_reader_next(&reader, &value) ? from_value(&value, strings)
+							      : number(DATUM_NONE, 0);
+		first[1].key = "retval";
+		return first;
 	}
-	guint list = data->len;
-	data_add(data, (struct datum){ .kind = DATUM_LIST, .key = "args" });
 	while (value_reader_next(&reader, &value))
-		data_add(data, from_value(&value, strings));
-	g_array_index(data, struct datum, list).size = reader.next;
+		first[1 + reader.next] = from_value(&value, strings);
+	first[1] = (struct datum){ .kind = DATUM_LIST, .key = "args", .size = reader.next };
+	return first;
 }
 
 static struct datum from_element(const struct event_value *value, uint32_t index)

@@ -12,7 +12,8 @@ static inline struct datum datum_text(const char *key, const char *text, size_t 
 }
 
 void data_add(GArray *data, struct datum datum);
-// A list of the arguments, or the one result. `strings` keeps the text that has to be made.
-void data_add_values(GArray *data, struct value_reader reader, GStringChunk *strings);
+// In place of what the array holds: a map with the list of the arguments, or with the one result. `strings`
+// keeps the text that has to be made.
+const struct datum *data_set_values(GArray *data, struct value_reader reader, GStringChunk *strings);
 // A map of the fields.
 void data_add_fields(GArray *data, struct field_reader reader);

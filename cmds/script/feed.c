@@ -79,11 +79,6 @@ static const struct known_function *know(struct feed *feed, uint32_t id, const s
 	return function;
 }
 
-static void begin_further(struct feed *feed, size_t key_count)
-{
-	data_add(g_array_set_size(feed->data, 0), (struct datum){ .kind = DATUM_MAP, .size = key_count });
-}
-
 static const struct datum *values_of(struct feed *feed, const struct event *event)
 {
 	const struct value_list *list =
@@ -93,12 +88,10 @@ static const struct datum *values_of(struct feed *feed, const struct event *even
 			: NULL;
 	if (!list)
 		return NULL;
-	begin_further(feed, 1);
-	data_add_values(feed->data,
-			(struct value_reader){
-				.list = list, .bytes = event->details->data, .size = event->details->size },
-			feed->strings);
-	return (const struct datum *)feed->data->data;
+	struct value_reader reader = { .list = list,
+				       .bytes = event->details->data,
+				       .size = event->details->size };
+	return data_set_values(feed->data, reader, feed->strings);
 }
 
 static void feed_point(struct feed *feed, const char *name, const struct notice *notice, int depth)
@@ -108,7 +101,7 @@ static void feed_point(struct feed *feed, const char *name, const struct notice 
 		return;
 	const struct event_type *type = notice_type(feed->trace, notice->id);
 	notice_append_fields(feed->trace, notice, false, g_string_truncate(feed->text, 0));
-	begin_further(feed, type ? 2 : 1);
+	data_add(g_array_set_size(feed->data, 0), (struct datum){ .kind = DATUM_MAP, .size = type ? 2 : 1 });
 	data_add(feed->data, datum_text("args", feed->text->str, feed->text->len));
 	if (type)
 		data_add_fields(

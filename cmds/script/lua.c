@@ -21,29 +21,47 @@ static struct {
 } api;
 
 #define QUEUE_SIZE 512
+#define QUEUED_NUMBERS 8
+
+// What an event has beyond the usual keys. From 1 up: a list of this many numbers as its arguments.
+enum {
+	FURTHER_NONE = 0,
+	FURTHER_RETVAL = -1, // a number
+	FURTHER_TABLE = -2,  // any keys, in SLOT_FURTHER at its index in the queue
+};
 
 struct queued {
-	double callback, tid, depth, timestamp, duration, address, name, has_further;
+	double callback, tid, depth, timestamp, duration, address, name, further, numbers[QUEUED_NUMBERS];
 };
 
 // A call from C costs far more than a small callback, and keeps the compiler from seeing through it. So
 // events are queued, and this loop hands them out.
 static const char dispatcher[] =
-	"local ffi = require 'ffi'\n"
+	"local ffi, new_table = require 'ffi', require 'table.new'\n"
 	"local pointer = ffi.typeof [[const struct {\n"
-	"  double callback, tid, depth, timestamp, duration, address, name, has_further; } *]]\n"
-	"return function(queue, count, callbacks, names, further)\n"
-	"  queue = ffi.cast(pointer, queue)\n"
-	"  for i = 0, count - 1 do\n"
-	"    local event = queue[i]\n"
-	"    local context = { tid = event.tid, depth = event.depth, timestamp = event.timestamp,\n"
-	"      duration = event.duration, address = event.address, name = names[event.name] }\n"
-	"    if event.has_further ~= 0 then\n"
-	"      for key, value in pairs(further) do context[key] = value end\n"
-	"    end\n"
-	"    callbacks[event.callback](context)\n"
-	"  end\n"
-	"end\n";
+	"  double callback, tid, depth, timestamp, duration, address, name, further,\n"
+	"    numbers[" G_STRINGIFY(
+		QUEUED_NUMBERS) "]; } *]]\n"
+				"return function(queue, count, callbacks, names, further)\n"
+				"  queue = ffi.cast(pointer, queue)\n"
+				"  for i = 0, count - 1 do\n"
+				"    local event = queue[i]\n"
+				"    local context = { tid = event.tid, depth = event.depth, timestamp = "
+				"event.timestamp,\n"
+				"      duration = event.duration, address = event.address, name = "
+				"names[event.name] }\n"
+				"    if event.further > 0 then\n"
+				"      local args = new_table(event.further, 0)\n"
+				"      for n = 1, event.further do args[n] = event.numbers[n - 1] end\n"
+				"      context.args = args\n"
+				"    elseif event.further == -1 then\n"
+				"      context.retval = event.numbers[0]\n"
+				"    elseif event.further == -2 then\n"
+				"      for key, value in pairs(further[i]) do context[key] = value end\n"
+				"    end\n"
+				"    callbacks[event.callback](context)\n"
+				"  end\n"
+				"end\n";
 
 // What stays on Lua's stack.
 enum {
@@ -51,6 +69,7 @@ enum {
 	SLOT_DISPATCHER,
 	SLOT_CALLBACKS,
 	SLOT_NAMES,
+	SLOT_FURTHER,
 };
 
 struct lua {
@@ -85,12 +104,25 @@ static bool invoke(struct lua *lua, int argument_count, int result_count)
 	return check(lua, api.lua_pcall(lua->state, argument_count, result_count, SLOT_HANDLER));
 }
 
+static bool is_number(const struct datum *datum)
+{
+	return datum->kind >= DATUM_SIGNED && datum->kind <= DATUM_FLOAT;
+}
+
+static double number_of(const struct datum *datum)
+{
+	return datum->kind == DATUM_FLOAT      ? datum->real
+	       : datum->kind == DATUM_UNSIGNED ? (double)datum->bits
+					       : (double)(int64_t)datum->bits;
+}
+
 // Gives what follows the datum and its items.
 static const struct datum *push(lua_State *state, const struct datum *datum)
 {
 	const struct datum *next = datum + 1;
 	if (datum->kind == DATUM_LIST || datum->kind == DATUM_MAP) {
-		api.lua_createtable(state, 0, 0);
+		api.lua_createtable(state, datum->kind == DATUM_LIST ? datum->size : 0,
+				    datum->kind == DATUM_MAP ? datum->size : 0);
 		for (size_t i = 1; i <= datum->size; i++) {
 			const char *key = next->key;
 			next = push(state, next);
@@ -106,15 +138,12 @@ static const struct datum *push(lua_State *state, const struct datum *datum)
 	} else if (datum->kind == DATUM_NONE) {
 		api.lua_pushnil(state);
 	} else {
-		api.lua_pushnumber(state, datum->kind == DATUM_FLOAT      ? datum->real
-					  : datum->kind == DATUM_UNSIGNED ? (double)datum->bits
-									  : (double)(int64_t)datum->bits);
+		api.lua_pushnumber(state, number_of(datum));
 	}
 	return next;
 }
 
-// `further` belongs to the last event.
-static void dispatch(struct lua *lua, const struct datum *further)
+static void dispatch(struct lua *lua)
 {
 	lua_State *state = lua->state;
 	if (!lua->count)
@@ -124,7 +153,7 @@ static void dispatch(struct lua *lua, const struct datum *further)
 	api.lua_pushnumber(state, lua->count);
 	api.lua_pushvalue(state, SLOT_CALLBACKS);
 	api.lua_pushvalue(state, SLOT_NAMES);
-	push(state, further ? further : &(struct datum){ .kind = DATUM_NONE });
+	api.lua_pushvalue(state, SLOT_FURTHER);
 	lua->count = 0;
 	invoke(lua, 5, 0);
 }
@@ -132,13 +161,33 @@ static void dispatch(struct lua *lua, const struct datum *further)
 static void call(struct interpreter *interpreter, enum callback callback, const struct datum *argument)
 {
 	struct lua *lua = (struct lua *)interpreter;
-	dispatch(lua, NULL);
+	dispatch(lua);
 	if (interpreter->has_stopped)
 		return;
 	api.lua_rawgeti(lua->state, SLOT_CALLBACKS, callback);
 	if (argument)
 		push(lua->state, argument);
 	invoke(lua, !!argument, 0);
+}
+
+// Most calls' values are all numbers, and those travel in the queue.
+static int queue_further(struct lua *lua, const struct datum *map, double *numbers)
+{
+	const struct datum *first = map + 1;
+	if (map->size == 1 && is_number(first)) {
+		numbers[0] = number_of(first);
+		return FURTHER_RETVAL;
+	}
+	if (map->size == 1 && first->kind == DATUM_LIST && first->size && first->size <= QUEUED_NUMBERS) {
+		size_t count = 0;
+		for (; count < first->size && is_number(&first[1 + count]); count++)
+			numbers[count] = number_of(&first[1 + count]);
+		if (count == first->size)
+			return count;
+	}
+	push(lua->state, map);
+	api.lua_rawseti(lua->state, SLOT_FURTHER, lua->count);
+	return FURTHER_TABLE;
 }
 
 static void notify(struct interpreter *interpreter, enum callback callback, const struct context *context)
@@ -152,21 +201,23 @@ static void notify(struct interpreter *interpreter, enum callback callback, cons
 		api.lua_rawseti(lua->state, SLOT_NAMES, id);
 		g_array_index(lua->is_named, bool, id) = id != 0;
 	}
-	lua->queue[lua->count++] = (struct queued){ callback,
-						    context->tid,
-						    context->depth,
-						    context->timestamp,
-						    context->duration,
-						    context->address,
-						    id,
-						    context->further != NULL };
-	if (lua->count == QUEUE_SIZE || context->further || !id)
-		dispatch(lua, context->further);
+	struct queued *event = &lua->queue[lua->count];
+	event->callback = callback;
+	event->tid = context->tid;
+	event->depth = context->depth;
+	event->timestamp = context->timestamp;
+	event->duration = context->duration;
+	event->address = context->address;
+	event->name = id;
+	event->further =
+		context->further ? queue_further(lua, context->further, event->numbers) : FURTHER_NONE;
+	if (++lua->count == QUEUE_SIZE || !id)
+		dispatch(lua);
 }
 
 static void flush(struct interpreter *interpreter)
 {
-	dispatch((struct lua *)interpreter, NULL);
+	dispatch((struct lua *)interpreter);
 	fflush(stdout);
 }
 
@@ -239,8 +290,9 @@ static struct error *load(const char *path, const char *source, char **words, st
 		return NULL;
 	read_callbacks(lua);
 	api.lua_createtable(state, 0, 0);
+	api.lua_createtable(state, QUEUE_SIZE, 0);
 	bool has_patterns = read_patterns(lua);
-	api.lua_settop(state, SLOT_NAMES);
+	api.lua_settop(state, SLOT_FURTHER);
 	return has_patterns ? NULL : error_create(PATTERNS_VARIABLE " must be a list of strings");
 }
 

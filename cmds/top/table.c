@@ -59,12 +59,14 @@ void top_table_add(struct top_table *table, struct period period)
 	whole->rows = g_renew(struct profile_row, whole->rows, whole->count + period.profile->count);
 	for (size_t i = 0; i < period.profile->count; i++) {
 		const struct profile_row *row = &period.profile->rows[i];
-		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(table->whole_rows, row->name));
+		size_t number =
+			GPOINTER_TO_SIZE(g_hash_table_lookup(table->whole_rows, GUINT_TO_POINTER(row->name)));
 		if (!number) {
 			whole->rows[whole->count] =
 				(struct profile_row){ .name = row->name, .function = row->function };
 			number = ++whole->count;
-			g_hash_table_insert(table->whole_rows, (char *)row->name, GSIZE_TO_POINTER(number));
+			g_hash_table_insert(table->whole_rows, GUINT_TO_POINTER(row->name),
+					    GSIZE_TO_POINTER(number));
 		}
 		stats_merge(&whole->rows[number - 1].stats, &row->stats);
 		profile_totals_add(&whole->totals, row->function, &row->stats);

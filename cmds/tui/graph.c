@@ -84,8 +84,8 @@ static struct branch caller_branch(struct graph_pane *graph, const struct route 
 static int compare_routes(const void *left, const void *right, void *tree)
 {
 	const struct call_node *nodes = ((const struct call_tree *)tree)->nodes;
-	GQuark a = nodes[((const struct route *)left)->reached].name;
-	GQuark b = nodes[((const struct route *)right)->reached].name;
+	uint32_t a = nodes[((const struct route *)left)->reached].name;
+	uint32_t b = nodes[((const struct route *)right)->reached].name;
 	return (a > b) - (a < b);
 }
 

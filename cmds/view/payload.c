@@ -4,11 +4,15 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "trace/id_table.h"
+#include "trace/names.h"
+
 #define BATCH_SIZE (1 << 16)
 
 struct payload {
-	GTree *lists;        // by name
-	GHashTable *numbers; // of the functions' names, from 1
+	GTree *lists;      // by name
+	uint32_t *numbers; // in `names`, from 1; by name
+	uint32_t number_count;
 	struct list *names;
 };
 
@@ -26,9 +30,8 @@ static int compare_names(const void *left, const void *right, void *unused G_GNU
 
 struct payload *payload_create(void)
 {
-	struct payload *payload = g_new(struct payload, 1);
+	struct payload *payload = g_new0(struct payload, 1);
 	payload->lists = g_tree_new_full(compare_names, NULL, g_free, list_destroy);
-	payload->numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	payload->names = payload_texts(payload, "functions.name");
 	return payload;
 }
@@ -38,7 +41,7 @@ void payload_destroy(struct payload *payload)
 	if (!payload)
 		return;
 	g_tree_unref(payload->lists);
-	g_hash_table_unref(payload->numbers);
+	g_free(payload->numbers);
 	g_free(payload);
 }
 
@@ -62,24 +65,21 @@ void payload_set_number(struct payload *payload, const char *name, uint64_t valu
 	list_add(payload_numbers(payload, name), value);
 }
 
-uint32_t payload_name(struct payload *payload, const char *name)
+uint32_t payload_name(struct payload *payload, uint32_t name)
 {
-	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(payload->numbers, name));
-	if (!number) {
-		list_add_text(payload->names, name);
-		number = payload->names->count;
-		g_hash_table_insert(payload->numbers, g_strdup(name), GUINT_TO_POINTER(number));
+	id_table_reach(payload->numbers, payload->number_count, name);
+	if (!payload->numbers[name]) {
+		list_add_text(payload->names, name_text(name));
+		payload->numbers[name] = payload->names->count;
 	}
-	return number - 1;
+	return payload->numbers[name] - 1;
 }
 
 void list_add_text(struct list *list, const char *text)
 {
-	GString *bytes = list->bytes;
-	size_t length = bytes->len, size = text ? strlen(text) : 0;
-	g_string_set_size(bytes, length + size * ESCAPE_GROWTH);
-	char *end = put_escaped(bytes->str + length, ESCAPE_TERMINAL, text ? text : "", size);
-	g_string_append_c(g_string_truncate(bytes, end - bytes->str), '\n');
+	if (text)
+		append_escaped(list->bytes, ESCAPE_TERMINAL, text, strlen(text));
+	append_text(list->bytes, "\n");
 	list->count++;
 }
 

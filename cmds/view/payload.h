@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmds/export/protobuf.h"
+#include "utils/append.h"
 #include "utils/output.h"
 
 struct list {
@@ -22,18 +23,14 @@ struct list *payload_numbers(struct payload *payload, const char *name);
 struct list *payload_texts(struct payload *payload, const char *name);
 void payload_set_number(struct payload *payload, const char *name, uint64_t value);
 // The place of a function's name in the list "functions.name", which gains it if it is new.
-uint32_t payload_name(struct payload *payload, const char *name);
+uint32_t payload_name(struct payload *payload, uint32_t name);
 
 // Deflated, in base64, so that no byte of a trace can mean anything to the HTML parser.
 void payload_write(const struct payload *payload, struct output *out);
 
 static inline void list_add(struct list *list, uint64_t value)
 {
-	GString *bytes = list->bytes;
-	size_t length = bytes->len;
-	if (G_UNLIKELY(length + VARINT_MAX >= bytes->allocated_len))
-		g_string_set_size(bytes, length + VARINT_MAX);
-	bytes->len = put_varint(bytes->str + length, value) - bytes->str;
+	append_commit(list->bytes, put_varint(append_reserve(list->bytes, 0), value));
 	list->count++;
 }
 

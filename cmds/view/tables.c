@@ -55,8 +55,8 @@ void tables_add_functions(struct payload *payload, const GArray *rows, bool is_d
 		const struct ranked_row *row = &g_array_index(rows, struct ranked_row, i);
 		const struct subject *subject = row_subject(row);
 		const struct trace_module *module = trace_function(subject->trace, subject->function)->module;
-		g_autofree char *source = subject_source(subject);
-		payload_name(payload, subject->name);
+		g_autofree char *source = trace_function_source(subject->trace, subject->function);
+		payload_name(payload, name_find(subject->name));
 		list_add_text(modules, module ? module->name : NULL);
 		list_add_text(sources, source);
 		list_add(off_cpu, function_is_off_cpu(subject->function));
@@ -90,7 +90,7 @@ static uint64_t weight_of(const struct tree_writer *writer, uint32_t id)
 		   stats_total(stats_on(writer, id, writer->side_count - 1)));
 }
 
-static void add_node(const struct tree_writer *writer, uint32_t depth, const char *name,
+static void add_node(const struct tree_writer *writer, uint32_t depth, uint32_t name,
 		     const struct call_stats sides[2])
 {
 	list_add(writer->depths, depth);
@@ -118,7 +118,7 @@ static void add_small_children(const struct tree_writer *writer, uint32_t parent
 		}
 	}
 	if (has_any)
-		add_node(writer, nodes[parent].depth + 1, SMALL_PATHS_NAME, sums);
+		add_node(writer, nodes[parent].depth + 1, name_intern(SMALL_PATHS_NAME), sums);
 }
 
 static uint64_t choose_threshold(const struct tree_writer *writer)
@@ -157,7 +157,7 @@ void tables_add_tree(struct payload *payload, const struct call_tree *base, cons
 		}
 		const struct call_node *node = &writer.tree->nodes[id];
 		struct call_stats sides[2] = { *stats_on(&writer, id, 0), *stats_on(&writer, id, 1) };
-		add_node(&writer, node->depth, call_node_name(node), sides);
+		add_node(&writer, node->depth, node->name, sides);
 		add_small_children(&writer, id, threshold);
 		id = call_tree_next(writer.tree, root, id);
 	}

@@ -8,6 +8,7 @@
 #include "cmds/export/slices.h"
 #include "cmds/view/detail.h"
 #include "cmds/view/instants.h"
+#include "trace/id_table.h"
 
 #define DEFAULT_BUDGET 1000000
 #define RANGE_BUDGET 5000000
@@ -51,7 +52,8 @@ struct function {
 struct timeline {
 	struct export export;
 	struct payload *payload;
-	GHashTable *rows; // of the profile, by name
+	const struct profile_row **rows; // by name
+	uint32_t name_limit;             // for `rows`
 	struct walk *walk;
 	uint64_t origin;
 	struct detail detail;
@@ -114,17 +116,11 @@ static inline struct thread *current_thread(struct timeline *timeline, uint64_t 
 
 static void meet_function(struct timeline *timeline, uint32_t id)
 {
-	if (id >= timeline->function_count) {
-		uint32_t count = id + id / 2 + 1;
-		timeline->functions = g_renew(struct function, timeline->functions, count);
-		memset(timeline->functions + timeline->function_count, 0,
-		       (count - timeline->function_count) * sizeof(struct function));
-		timeline->function_count = count;
-	}
-	const char *name = trace_function_name(timeline->export.trace, id);
+	id_table_reach(timeline->functions, timeline->function_count, id);
+	uint32_t name = trace_function_name_id(timeline->export.trace, id);
 	struct function *function = &timeline->functions[id];
 	*function = (struct function){ NO_TIME, NO_TIME, 0, payload_name(timeline->payload, name) + 1 };
-	const struct profile_row *row = g_hash_table_lookup(timeline->rows, name);
+	const struct profile_row *row = name < timeline->name_limit ? timeline->rows[name] : NULL;
 	const struct call_spread *spread = row ? row->stats.spread : NULL;
 	if (!spread)
 		return;
@@ -355,13 +351,14 @@ static struct error *attempt(struct timeline timeline, uint64_t *cost, uint64_t 
 struct error *timeline_add(struct payload *payload, const struct options *options, struct trace *trace,
 			   const struct profile *profile)
 {
-	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+	g_autofree const struct profile_row **rows = g_new0(const struct profile_row *, name_limit());
 	for (size_t i = 0; i < profile->count; i++)
-		g_hash_table_insert(rows, (char *)profile->rows[i].name, &profile->rows[i]);
+		rows[profile->rows[i].name] = &profile->rows[i];
 	struct output never_fails = { 0 };
 	struct timeline timeline = { .export = { options, trace, &never_fails },
 				     .payload = payload,
 				     .rows = rows,
+				     .name_limit = name_limit(),
 				     .origin = trace_start_time(trace) };
 	uint64_t asked = options->view.max_calls ? options->view.max_calls
 			 : options->filter.range ? RANGE_BUDGET

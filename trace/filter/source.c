@@ -3,139 +3,13 @@
 
 #include "abi/ops.h"
 #include "trace/filter/plain_run.h"
-#include "trace/filter/plan.h"
+#include "trace/filter/stack.h"
 #include "trace/values.h"
 
-#define NO_MARK UINT64_MAX
 #define MAX_QUEUE (1 << 18) // steps: past this, waiting calls are kept rather than held any longer
 
-struct filter_frame {
-	uint64_t start;
-	uint64_t threshold;
-	uint64_t mark;    // where its steps begin, counted from the first step ever queued
-	uint64_t covered; // time in the callees that were passed on
-	uint64_t hidden;  // time in the callees that were left out, other than for being short
-	struct filter_state state;
-	uint32_t function;
-	bool is_shown;
-	bool is_queued; // a shown call is not, if it began while tracing was off or before the range
-};
-
-struct filter_source {
-	struct source base;
-	struct source *inner;
-	const struct task *task;
-	struct filter_plan *plan;
-	struct steps input, queue;
-	uint64_t released;    // steps that have left the queue
-	uint64_t attachments; // the mark of those that await their entry or exit
-
-	struct filter_frame *frames; // [0] is the root
-	size_t depth, capacity;
-	size_t kept_depth;  // the frames up to here can no longer be dropped
-	GHashTable *fibers; // GArray of their frames, by id
-
-	bool is_on, is_visible;
-	uint32_t next_toggle;
-	uint64_t next_change; // no toggle or end of the range comes before this
-	uint64_t hidden_since;
-};
-
-static inline uint64_t queue_end(const struct filter_source *filter)
-{
-	return filter->released + filter->queue.count;
-}
-
-static inline void cut_queue(struct filter_source *filter, uint64_t mark)
-{
-	filter->queue.count = mark - filter->released;
-}
-
-static inline uint64_t take_attachments(struct filter_source *filter)
-{
-	uint64_t mark = MIN(filter->attachments, queue_end(filter));
-	filter->attachments = NO_MARK;
-	return mark;
-}
-
-static inline bool keeps_every_duration(const struct filter_source *filter, const struct filter_frame *frame)
-{
-	return !frame->threshold && !filter->plan->callers_only;
-}
-
-// Opens the calls that began out of sight.
-static void reveal_frames(struct filter_source *filter, uint64_t now, bool is_range_start)
-{
-	unsigned flags =
-		EVENT_INHERITED | (is_range_start || filter->plan->trace->legacy ? 0 : EVENT_UNCOUNTED);
-	for (size_t i = 1; i <= filter->depth; i++) {
-		struct filter_frame *frame = &filter->frames[i];
-		if (!frame->is_shown || frame->is_queued || function_is_off_cpu(frame->function))
-			continue;
-		frame->is_queued = true;
-		frame->mark = queue_end(filter);
-		frame->hidden = frame->covered = 0;
-		frame->start = is_range_start ? now : frame->start;
-		filter->kept_depth = !is_range_start || keeps_every_duration(filter, frame)
-					     ? i
-					     : MIN(filter->kept_depth, i - 1);
-		steps_add_enter(&filter->queue,
-				is_range_start ? now : CLAMP(frame->start, filter->hidden_since, now),
-				frame->function, flags);
-	}
-}
-
-static void update_visibility(struct filter_source *filter, uint64_t now)
-{
-	const struct time_range *range = &filter->plan->range;
-	bool was_visible = filter->is_visible;
-	filter->is_visible = filter->is_on && now >= range->from;
-	// As when recording, calls that are open at a switch are kept: part of them is out of sight.
-	if (was_visible && !filter->is_visible) {
-		filter->hidden_since = now;
-		filter->kept_depth = filter->depth;
-	}
-	if (was_visible || !filter->is_visible)
-		return;
-
-	// The values of the entry that switched tracing on are already queued, and belong after these.
-	size_t first = take_attachments(filter) - filter->released, count = filter->queue.count - first;
-	g_autofree struct step *held =
-		count ? g_memdup2(filter->queue.items + first, count * sizeof(*held)) : NULL;
-	filter->queue.count = first;
-	reveal_frames(filter, now, range->from && !filter->hidden_since);
-	filter->attachments = count ? queue_end(filter) : NO_MARK;
-	steps_append(&filter->queue, held, count);
-}
-
-static void pass_changes(struct filter_source *filter, uint64_t now)
-{
-	const struct filter_plan *plan = filter->plan;
-	filter->next_change =
-		now < plan->range.from ? plan->range.from : plan->range.to + (plan->range.to < UINT64_MAX);
-	for (; !plan->collects_toggles && filter->next_toggle < plan->toggles->len; filter->next_toggle++) {
-		const struct toggle *toggle =
-			&g_array_index(plan->toggles, struct toggle, filter->next_toggle);
-		if (toggle->time >= now) {
-			filter->next_change = MIN(filter->next_change, toggle->time + 1);
-			break;
-		}
-		filter->is_on = toggle->on;
-	}
-	update_visibility(filter, now);
-}
-
-static void fire_toggle(struct filter_source *filter, uint64_t now, bool on)
-{
-	struct toggle toggle = { now, on };
-	if (filter->plan->collects_toggles)
-		g_array_append_val(filter->plan->toggles, toggle);
-	filter->is_on = on;
-	update_visibility(filter, now);
-}
-
-static bool condition_holds(const struct filter_source *filter, const struct filter_rule *rule,
-			    uint32_t function)
+bool filter_argument_matches(const struct filter_source *filter, const struct filter_rule *rule,
+			     uint32_t function)
 {
 	const struct value_list *list = trace_value_list(filter->plan->trace, function, SIDE_ARGUMENTS);
 	for (uint64_t mark = filter->attachments; list && mark < queue_end(filter);) {
@@ -159,36 +33,13 @@ static void attach_backtrace(struct filter_source *filter, uint64_t time)
 		functions[i] = filter->frames[i + 1].function;
 }
 
-// Works out the frame above the top one, without pushing it yet.
-static inline __attribute__((always_inline)) unsigned
-judge_entry(struct filter_source *filter, const struct filter_rule *rule, uint32_t function, uint64_t start)
-{
-	if (G_UNLIKELY(filter->depth + 1 == filter->capacity)) {
-		filter->capacity *= 2;
-		filter->frames = g_renew(struct filter_frame, filter->frames, filter->capacity);
-	}
-	struct filter_frame *frame = &filter->frames[filter->depth + 1];
-	struct filter_state state = frame[-1].state;
-	bool holds = G_LIKELY(!rule->condition.argument) || condition_holds(filter, rule, function);
-	unsigned verdict = filter_enter(&filter->plan->settings, rule, holds, &state);
-	uint64_t threshold = frame[-1].threshold;
-	*frame =
-		(struct filter_frame){ .start = start,
-				       .threshold = verdict & VERDICT_SHOW ? filter_threshold(rule, threshold)
-									   : threshold,
-				       .state = state,
-				       .function = function,
-				       .is_shown = verdict & VERDICT_SHOW };
-	return verdict;
-}
-
 static inline void enter(struct filter_source *filter, const struct step *step)
 {
 	const struct filter_rule *rule = filter_plan_rule(filter->plan, step->value);
 	unsigned verdict = judge_entry(filter, rule, step->value, step->time);
 	if (G_UNLIKELY(rule->flags) && verdict & VERDICT_FIRE && !(step->flags & EVENT_INHERITED)) {
 		if (rule->flags & (RULE_TRACE_ON | RULE_TRACE_OFF))
-			fire_toggle(filter, step->time, rule->flags & RULE_TRACE_ON);
+			filter_fire_toggle(filter, step->time, rule->flags & RULE_TRACE_ON);
 		if (rule->flags & RULE_BACKTRACE)
 			attach_backtrace(filter, step->time);
 	}
@@ -239,73 +90,6 @@ static inline void leave(struct filter_source *filter, const struct step *step)
 		filter->kept_depth = filter->depth;
 }
 
-// A fiber's calls can end on another task, where this filter cannot drop them: they are all kept.
-static void suspend(struct filter_source *filter, const struct step *step)
-{
-	struct op_fiber fiber;
-	step_read(step, &fiber);
-	size_t count = MIN(fiber.count, filter->depth);
-	filter->kept_depth = filter->depth -= count;
-	GArray *frames = g_array_sized_new(false, false, sizeof(struct filter_frame), count);
-	g_array_append_vals(frames, filter->frames + filter->depth + 1, count);
-	g_hash_table_insert(filter->fibers, GUINT_TO_POINTER(fiber.fiber), frames);
-
-	fiber.count = 0;
-	for (size_t i = 1; i <= count; i++)
-		fiber.count += filter->frames[filter->depth + i].is_queued;
-	if (!filter->is_visible)
-		steps_add_leaves(&filter->queue, step->time, fiber.count, EVENT_UNSEEN);
-	else if (fiber.count)
-		steps_add_payload(&filter->queue, step->time, STEP_SUSPEND, &fiber, sizeof(fiber));
-}
-
-// The frames that this task saved know how their conditions came out, so they are preferred.
-static void restore_frames(struct filter_source *filter, const struct step *step,
-			   const struct op_fiber *fiber)
-{
-	const GArray *saved = g_hash_table_lookup(filter->fibers, GUINT_TO_POINTER(fiber->fiber));
-	const struct frame_record *records = (const void *)((const struct op_fiber *)step_payload(step) + 1);
-	bool is_listed = step->value > sizeof(*fiber);
-	for (uint32_t i = 0; i < fiber->count; i++) {
-		const struct filter_frame *old =
-			saved && i < saved->len ? &g_array_index(saved, struct filter_frame, i) : NULL;
-		struct frame_record record =
-			is_listed ? records[i] : (struct frame_record){ .start = step->time };
-		judge_entry(filter, filter_plan_rule(filter->plan, record.function), record.function,
-			    record.start);
-		struct filter_frame *frame = &filter->frames[++filter->depth];
-		if (old && (!is_listed || (old->start == record.start && old->function == record.function)))
-			*frame = *old;
-		frame->is_queued = frame->is_shown && filter->is_visible;
-	}
-	g_hash_table_remove(filter->fibers, GUINT_TO_POINTER(fiber->fiber));
-}
-
-static void resume(struct filter_source *filter, const struct step *step)
-{
-	struct op_fiber fiber;
-	step_read(step, &fiber);
-	size_t base = filter->depth;
-	restore_frames(filter, step, &fiber);
-	filter->kept_depth = filter->depth;
-
-	fiber.count = 0;
-	for (size_t i = base + 1; i <= filter->depth; i++)
-		fiber.count += filter->frames[i].is_queued;
-	if (!fiber.count)
-		return;
-	struct op_fiber *copy = steps_add_blank(&filter->queue, step->time, STEP_RESUME,
-						sizeof(fiber) + fiber.count * sizeof(struct frame_record));
-	*copy = fiber;
-	struct frame_record *record = (struct frame_record *)(copy + 1);
-	for (const struct filter_frame *frame = filter->frames + base + 1;
-	     frame <= filter->frames + filter->depth; frame++) {
-		if (frame->is_queued)
-			*record++ =
-				(struct frame_record){ .start = frame->start, .function = frame->function };
-	}
-}
-
 static bool shows_count(struct filter_source *filter, const struct step *step)
 {
 	struct op_count count;
@@ -325,9 +109,9 @@ static void pass_other(struct filter_source *filter, const struct step *step)
 	}
 	filter->attachments = NO_MARK;
 	if (step->kind == STEP_SUSPEND)
-		suspend(filter, step);
+		filter_suspend(filter, step);
 	else if (step->kind == STEP_RESUME)
-		resume(filter, step);
+		filter_resume(filter, step);
 	else if (step->kind == STEP_NOTICE)
 		passes &= !filter_is_closed(&filter->plan->settings, filter->frames[filter->depth].state);
 	else if (step->kind == STEP_COUNT)
@@ -417,7 +201,7 @@ static bool filter_batch(struct filter_source *filter)
 		if (G_UNLIKELY(step->time >= filter->next_change)) {
 			if (step->time > filter->plan->range.to)
 				return false;
-			pass_changes(filter, step->time);
+			filter_pass_changes(filter, step->time);
 		}
 		if (step->kind == STEP_ENTER)
 			enter(filter, step);
@@ -429,11 +213,13 @@ static bool filter_batch(struct filter_source *filter)
 	return true;
 }
 
-static uint64_t first_waiting_mark(const struct filter_source *filter)
+// A frame that is not queued has nothing to drop, so it need not be looked at again.
+static uint64_t first_waiting_mark(struct filter_source *filter)
 {
-	for (size_t i = filter->kept_depth + 1; i <= filter->depth; i++) {
-		if (filter->frames[i].is_queued)
-			return filter->frames[i].mark;
+	for (; filter->kept_depth < filter->depth; filter->kept_depth++) {
+		const struct filter_frame *frame = &filter->frames[filter->kept_depth + 1];
+		if (frame->is_queued)
+			return frame->mark;
 	}
 	return MIN(filter->attachments, queue_end(filter));
 }

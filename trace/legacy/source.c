@@ -112,20 +112,35 @@ static void name_frames_from_exits(struct legacy_source *legacy, size_t depth)
 	}
 }
 
+static int compare_forks(const void *left, const void *right)
+{
+	const struct fork_stack *a = left, *b = right;
+	return a->pid != b->pid ? (a->pid > b->pid) - (a->pid < b->pid)
+				: (a->time > b->time) - (a->time < b->time);
+}
+
+// From the parent's latest fork that fits.
 static bool name_frames_from_parent(struct legacy_source *legacy, size_t depth, uint32_t function)
 {
 	const struct trace_task *task = &legacy->reader.task->public;
 	const GArray *forks = legacy->reader.trace->legacy->forks;
-	const struct fork_stack *best = NULL;
-	for (uint32_t i = 0; forks && i < forks->len; i++) {
-		const struct fork_stack *fork = &g_array_index(forks, struct fork_stack, i);
-		if (fork->pid == task->parent_tid && fork->time <= task->time && fork->depth == depth + 1 &&
-		    fork->functions[depth] == function && (!best || fork->time > best->time))
-			best = fork;
+	const struct fork_stack birth = { .time = task->time, .pid = task->parent_tid };
+	uint32_t low = 0, high = forks ? forks->len : 0;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (compare_forks(&g_array_index(forks, struct fork_stack, middle), &birth) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	if (best)
-		memcpy(legacy->stack + 1, best->functions, depth * sizeof(uint32_t));
-	return best;
+	while (low-- && g_array_index(forks, struct fork_stack, low).pid == birth.pid) {
+		const struct fork_stack *fork = &g_array_index(forks, struct fork_stack, low);
+		if (fork->depth == depth + 1 && fork->functions[depth] == function) {
+			memcpy(legacy->stack + 1, fork->functions, depth * sizeof(uint32_t));
+			return true;
+		}
+	}
+	return false;
 }
 
 static void inherit_frames(struct legacy_source *legacy, size_t depth, const struct record *record,
@@ -269,7 +284,7 @@ static bool is_fork_call(const struct trace_function *function)
 	return function->type == 'P' && g_strv_contains(names, function->symbol);
 }
 
-static void collect_forks(struct trace *trace, struct task *task, uint64_t until)
+static void collect_forks(struct trace *trace, struct task *task, uint64_t until, GArray *forks)
 {
 	struct reading reading = { .trace = trace, .batch_size = 1024, .skips_values = true };
 	scoped(source) source = create_source(&reading, task);
@@ -290,7 +305,7 @@ static void collect_forks(struct trace *trace, struct task *task, uint64_t until
 				step->time, task->public.pid, stack->len,
 				store_keep(trace, g_memdup2(stack->data, stack->len * sizeof(uint32_t)))
 			};
-			g_array_append_val(trace->legacy->forks, fork);
+			g_array_append_val(forks, fork);
 		}
 	}
 	g_free(steps.items);
@@ -299,7 +314,7 @@ static void collect_forks(struct trace *trace, struct task *task, uint64_t until
 // A child's file does not name the frames that it was born with, so its parent's is read for them.
 static void find_fork_stacks(struct trace *trace)
 {
-	trace->legacy->forks = g_array_new(false, false, sizeof(struct fork_stack));
+	GArray *forks = g_array_new(false, false, sizeof(struct fork_stack));
 	g_autoptr(GHashTable) last_fork = g_hash_table_new(NULL, NULL);
 	for (uint32_t id = 0; id < trace->tasks->len; id++) {
 		const struct trace_task *task = trace_task(trace, id);
@@ -311,8 +326,10 @@ static void find_fork_stacks(struct trace *trace)
 		struct task *task = task_of(trace, id);
 		uint64_t until = (uint64_t)g_hash_table_lookup(last_fork, GUINT_TO_POINTER(task->public.pid));
 		if (task->first_time < until)
-			collect_forks(trace, task, until);
+			collect_forks(trace, task, until, forks);
 	}
+	g_array_sort(forks, compare_forks);
+	trace->legacy->forks = forks;
 }
 
 struct source *legacy_source_create(struct reading *reading, struct task *task)

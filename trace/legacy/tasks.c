@@ -42,8 +42,7 @@ static const char *take_path(char *line)
 static void add_mapping(struct session *session, uint64_t time, uint64_t base,
 			const struct trace_module *module)
 {
-	struct mapping mapping = { time, base, module };
-	g_array_append_val(session->mappings, mapping);
+	store_add_mapping(session, (struct mapping){ time, base, module });
 }
 
 struct map_line {

@@ -38,7 +38,8 @@ static size_t room_for(uint32_t size)
 	return ((size_t)size + 8) & ~(size_t)7;
 }
 
-static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, struct block *block)
+static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, section_test *is_wanted,
+			    struct block *block)
 {
 	// A later release may add sections; they come last.
 	const struct section_header *sections = (const void *)payload;
@@ -55,7 +56,9 @@ static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, struct bloc
 	uint8_t *to = block->memory = g_try_malloc(block->memory_size + 1);
 	for (size_t i = 0; to && i < count; i++) {
 		uint32_t size = sections[i].size;
-		if (sections[i].stored_size == size)
+		if (is_wanted && !is_wanted(block, i))
+			size = 0;
+		else if (sections[i].stored_size == size)
 			memcpy(to, from, size);
 		else if (ZSTD_decompressDCtx(zstd, to, size, from, sections[i].stored_size) != size)
 			return false;
@@ -67,7 +70,8 @@ static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, struct bloc
 	return to;
 }
 
-bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, struct block *block)
+bool block_read_some(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, section_test *is_wanted,
+		     struct block *block)
 {
 	static const uint64_t nothing;
 	*block = (struct block){ 0 };
@@ -81,7 +85,7 @@ bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, struct 
 	const uint8_t *payload = stored + sizeof(block->header);
 	if (block_header_is_valid(&block->header) && block->header.size == size - sizeof(block->header) &&
 	    has_checksum(payload, block->header.size, block->header.payload_checksum) &&
-	    unpack_sections(payload, zstd, block))
+	    unpack_sections(payload, zstd, is_wanted, block))
 		return true;
 	g_clear_pointer(&block->memory, g_free);
 	block->memory_size = 0;

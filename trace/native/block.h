@@ -22,8 +22,18 @@ struct block {
 // Fewer than `size` bytes only at the end of the file, or on an error.
 size_t read_at(int fd, void *buffer, size_t size, uint64_t offset);
 bool block_header_is_valid(const struct block_header *header);
-// False if the block is damaged.
-bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, struct block *block);
+
+// It may look at the sections before this one.
+typedef bool section_test(const struct block *block, size_t section);
+
+// False if the block is damaged. Sections that are not wanted stay empty.
+bool block_read_some(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, section_test *is_wanted,
+		     struct block *block);
+
+static inline bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, struct block *block)
+{
+	return block_read_some(fd, offset, size, zstd, NULL, block);
+}
 
 // Strings are used where they lie: a section always ends in a NUL.
 static inline const char *block_string(const struct block *block, uint32_t offset)

@@ -1,9 +1,12 @@
 #include "trace/native/chunk_cache.h"
 
+#include <malloc.h>
+
 #include "abi/ops.h"
 
 #define FIRST_BUDGET (40 << 20)
 #define MAX_EVICTIONS 2 // of one chunk: then more tasks are running at once than the budget holds
+#define LARGEST_USUAL_CHUNK (2 << 20)
 #define MAX_WAITING 4
 #define MIN_PREFETCH_SIZE 2048 // below this, waking a thread costs more than it saves
 
@@ -23,7 +26,8 @@ struct slot {
 
 struct chunk_cache {
 	int fd;
-	ZSTD_DCtx *zstd;
+	bool skips_values;
+	ZSTD_DCtx *zstd;       // the trace's
 	GHashTable *slots;     // by file offset; for the walk's thread alone
 	GHashTable *evictions; // how often, by file offset; likewise
 	GThread *worker;
@@ -33,41 +37,75 @@ struct chunk_cache {
 	GQueue waiting;
 	GQueue ready; // least recently used first
 	size_t used, budget;
+	bool is_awaited; // otherwise a loaded slot need wake nobody
 	bool stops;
 };
 
-static uint16_t largest_op(const uint16_t *ops, size_t count)
+// Whether some op is from `first` to `last`. Whole groups come first, which the compiler turns into vector
+// code.
+static bool has_op_in(const struct section *section, uint16_t first, uint16_t last)
 {
-	// Whole groups first, which the compiler turns into vector code.
 	enum {
 		GROUP = 32
 	};
-	uint16_t lanes[GROUP] = { 0 }, largest = 0;
-	size_t i = 0;
+	const uint16_t *ops = (const void *)section->bytes;
+	size_t count = section->size / sizeof(*ops), i = 0;
+	uint16_t lanes[GROUP] = { 0 }, width = last - first, found = 0;
 	for (; i + GROUP <= count; i += GROUP) {
 		for (size_t j = 0; j < GROUP; j++)
-			lanes[j] = MAX(lanes[j], ops[i + j]);
+			lanes[j] |= (uint16_t)(ops[i + j] - first) <= width;
 	}
 	for (size_t j = 0; j < GROUP; j++)
-		largest = MAX(largest, lanes[j]);
+		found |= lanes[j];
 	for (; i < count; i++)
-		largest = MAX(largest, ops[i]);
-	return largest;
+		found |= (uint16_t)(ops[i] - first) <= width;
+	return found;
 }
 
-// Leaves chunk->step_tails NULL if the chunk is damaged.
-static void load_chunk(int fd, ZSTD_DCtx *zstd, struct slot *slot)
+static bool is_more_than_values(const struct block *block, size_t section)
+{
+	return section != CHUNK_PAYLOADS ||
+	       has_op_in(&block->sections[CHUNK_OPS], OP_RETVAL + 1, OP_FIRST_ENTER - 1);
+}
+
+// Takes out the ops of arguments and return values, which would break up every run of plain calls. The entry
+// or exit that follows one has the same time, and takes over its delta.
+static void remove_values(struct chunk *chunk)
+{
+	uint16_t *ops = (uint16_t *)chunk->block.sections[CHUNK_OPS].bytes;
+	uint8_t *deltas = (uint8_t *)chunk->block.sections[CHUNK_DELTAS].bytes, carried = 0;
+	size_t kept = 0, count = chunk->event_count;
+	for (size_t i = 0; i < count; i++) {
+		uint8_t delta = deltas[i] | carried;
+		// No branch: values come at random. The last op stays in any case.
+		bool goes = ((uint16_t)(ops[i] - OP_ARGUMENTS) <= OP_RETVAL - OP_ARGUMENTS) & !deltas[i + 1] &
+			    (i + 1 < count);
+		ops[kept] = ops[i];
+		deltas[kept] = delta;
+		carried = delta & -goes;
+		kept += !goes;
+	}
+	chunk->event_count = kept;
+}
+
+// Leaves chunk->step_tails NULL unless it is a chunk, and a sound one.
+static void load_chunk(const struct chunk_cache *cache, ZSTD_DCtx *zstd, struct slot *slot)
 {
 	struct chunk *chunk = &slot->chunk;
-	if (!block_read(fd, slot->entry.offset, slot->entry.size, zstd, &chunk->block))
+	if (!block_read_some(cache->fd, slot->entry.offset, slot->entry.size, zstd,
+			     cache->skips_values ? is_more_than_values : NULL, &chunk->block) ||
+	    chunk->block.header.type != BLOCK_CHUNK)
 		return;
 	const struct section *sections = chunk->block.sections;
 	const uint32_t *dictionary = (const void *)sections[CHUNK_DICTIONARY].bytes;
 	size_t op_count = MIN(OP_FIRST_ENTER + sections[CHUNK_DICTIONARY].size / sizeof(uint32_t), 1 << 16);
 	chunk->event_count = sections[CHUNK_DELTAS].size;
 	if (sections[CHUNK_OPS].size != chunk->event_count * sizeof(uint16_t) ||
-	    largest_op((const void *)sections[CHUNK_OPS].bytes, chunk->event_count) >= op_count)
+	    (op_count <= UINT16_MAX && has_op_in(&sections[CHUNK_OPS], op_count, UINT16_MAX)))
 		return;
+	if (cache->skips_values && !sections[CHUNK_PAYLOADS].size &&
+	    has_op_in(&sections[CHUNK_OPS], OP_ARGUMENTS, OP_RETVAL))
+		remove_values(chunk);
 
 	uint64_t *tails = chunk->step_tails = g_new(uint64_t, op_count);
 	chunk->block.memory_size += op_count * sizeof(*tails);
@@ -86,12 +124,13 @@ static void load_slot(struct chunk_cache *cache, ZSTD_DCtx *zstd, struct slot *s
 	g_queue_unlink(&cache->waiting, &slot->link);
 	slot->state = SLOT_LOADING;
 	g_mutex_unlock(&cache->lock);
-	load_chunk(cache->fd, zstd, slot);
+	load_chunk(cache, zstd, slot);
 	g_mutex_lock(&cache->lock);
 	slot->state = SLOT_READY;
 	cache->used += slot->chunk.block.memory_size;
 	g_queue_push_tail_link(&cache->ready, &slot->link);
-	g_cond_broadcast(&cache->changed);
+	if (cache->is_awaited)
+		g_cond_broadcast(&cache->changed);
 }
 
 static void *run_worker(void *argument)
@@ -118,13 +157,17 @@ static void slot_destroy(void *pointer)
 	g_free(slot);
 }
 
-struct chunk_cache *chunk_cache_create(int fd)
+struct chunk_cache *chunk_cache_create(const struct native *native, bool skips_values)
 {
+	// Chunks come and go all the time, and each page that went back to the kernel would fault again.
+	mallopt(M_MMAP_THRESHOLD, LARGEST_USUAL_CHUNK);
+	mallopt(M_TRIM_THRESHOLD, 4 * LARGEST_USUAL_CHUNK);
 	struct chunk_cache *cache = g_new0(struct chunk_cache, 1);
-	cache->fd = fd;
+	cache->fd = native->fd;
+	cache->skips_values = skips_values;
 	cache->budget = FIRST_BUDGET;
 	cache->evictions = g_hash_table_new(NULL, NULL);
-	cache->zstd = ZSTD_createDCtx();
+	cache->zstd = native->zstd;
 	cache->slots = g_hash_table_new_full(NULL, NULL, NULL, slot_destroy);
 	g_mutex_init(&cache->lock);
 	g_cond_init(&cache->changed);
@@ -144,7 +187,6 @@ void chunk_cache_destroy(struct chunk_cache *cache)
 	}
 	g_hash_table_unref(cache->evictions);
 	g_hash_table_unref(cache->slots);
-	ZSTD_freeDCtx(cache->zstd);
 	g_cond_clear(&cache->changed);
 	g_mutex_clear(&cache->lock);
 	g_free(cache);
@@ -185,10 +227,17 @@ static void evict_oldest(struct chunk_cache *cache)
 	remove_slot(cache, slot);
 }
 
-const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chunk_entry *entry,
-				    uint32_t function_count)
+static void await_worker(struct chunk_cache *cache)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
+	cache->is_awaited = true;
+	g_cond_wait(&cache->changed, &cache->lock);
+	cache->is_awaited = false;
+}
+
+// The lock is held.
+static struct slot *ready_slot(struct chunk_cache *cache, const struct chunk_entry *entry,
+			       uint32_t function_count)
+{
 	struct slot *slot = find_slot(cache, entry);
 	if (!slot)
 		slot = add_slot(cache, entry, function_count);
@@ -199,8 +248,26 @@ const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chun
 		else if (cache->waiting.head)
 			load_slot(cache, cache->zstd, cache->waiting.head->data);
 		else
-			g_cond_wait(&cache->changed, &cache->lock);
+			await_worker(cache);
 	}
+	return slot;
+}
+
+bool chunk_cache_take_block(struct chunk_cache *cache, const struct chunk_entry *entry, struct block *block)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
+	struct slot *slot = ready_slot(cache, entry, 0);
+	*block = slot->chunk.block;
+	slot->chunk.block.memory = NULL;
+	remove_slot(cache, slot);
+	return block->memory;
+}
+
+const struct chunk *chunk_cache_get(struct chunk_cache *cache, const struct chunk_entry *entry,
+				    uint32_t function_count)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
+	struct slot *slot = ready_slot(cache, entry, function_count);
 	g_queue_unlink(&cache->ready, &slot->link);
 	while (cache->used > cache->budget && cache->ready.head)
 		evict_oldest(cache);

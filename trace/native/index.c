@@ -84,7 +84,7 @@ static bool add_chunk(struct trace *trace, const struct block_header *header, ui
 	return true;
 }
 
-static bool add_block(struct trace *trace, const struct block_header *header, ZSTD_DCtx *zstd)
+static bool add_block(struct trace *trace, const struct block_header *header)
 {
 	struct native *native = trace->native;
 	if (header->type == BLOCK_CHUNK)
@@ -94,14 +94,14 @@ static bool add_block(struct trace *trace, const struct block_header *header, ZS
 		return true;
 	}
 	struct block block;
-	return block_read(native->fd, native->indexed, sizeof(*header) + header->size, zstd, &block) &&
+	return block_read(native->fd, native->indexed, sizeof(*header) + header->size, native->zstd,
+			  &block) &&
 	       records_load(trace, &block);
 }
 
 static void index_blocks(struct trace *trace, uint64_t file_size)
 {
 	struct native *native = trace->native;
-	ZSTD_DCtx *zstd = ZSTD_createDCtx();
 	while (native->indexed < file_size) {
 		struct block_header header;
 		bool is_whole = read_header(native, native->indexed, &header);
@@ -112,13 +112,12 @@ static void index_blocks(struct trace *trace, uint64_t file_size)
 			skip_damage(native, file_size, is_valid);
 			continue;
 		}
-		if (!add_block(trace, &header, zstd))
+		if (!add_block(trace, &header))
 			log_note("%s: the block at byte %" PRIu64 " is damaged, so some names may be missing",
 				 native->path, native->indexed);
 		native->last_block = native->indexed;
 		native->indexed += sizeof(header) + header.size;
 	}
-	ZSTD_freeDCtx(zstd);
 }
 
 static bool recorder_is_running(const struct native *native)
@@ -200,6 +199,7 @@ struct error *native_open(struct trace *trace, const char *text)
 	info_parse(&trace->info, text);
 
 	struct native *native = trace->native = g_new0(struct native, 1);
+	native->zstd = ZSTD_createDCtx();
 	native->path = store_file_path(trace, BLOCKS_FILE);
 	native->fd = open(native->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (native->fd < 0)
@@ -216,6 +216,7 @@ void native_destroy(struct native *native)
 		return;
 	fd_release(&native->fd);
 	g_clear_pointer(&native->system_blocks, g_hash_table_unref);
+	ZSTD_freeDCtx(native->zstd);
 	g_free(native->path);
 	g_free(native);
 }

@@ -1,6 +1,8 @@
 // Reads our own format. Opening indexes the chunks by their headers and loads every other block.
 #pragma once
 
+#include <zstd.h>
+
 #include "trace/source.h"
 
 struct chunk_entry {
@@ -17,6 +19,7 @@ struct native {
 	uint64_t indexed;    // the next block starts here
 	uint64_t last_block; // where the one before it did
 	uint64_t end_time;   // of an excerpt: the calls that its process left open last until then
+	ZSTD_DCtx *zstd;     // for the main thread: making one is slow in a virtual machine
 	bool is_running;     // the recorder may still append
 	bool has_fibers;
 	GHashTable *system_blocks; // by tid; or NULL

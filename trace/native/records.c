@@ -91,7 +91,7 @@ static bool load_mapping(struct trace *trace, const struct block *block)
 	    !is_plausible(record->module, trace->modules))
 		return false;
 	struct mapping mapping = { record->time, record->base, store_module(trace, record->module) };
-	g_array_append_val(store_session(trace, record->session)->mappings, mapping);
+	store_add_mapping(store_session(trace, record->session), mapping);
 	return true;
 }
 

@@ -187,8 +187,7 @@ static void add_other_op(struct native_source *native, const struct chunk *chunk
 		add_count(native, payload, out);
 }
 
-// The hot loop. It does not branch on entry or exit, which no processor could predict. The first event's
-// delta is already in the time; the run ends before the next wide one.
+// The hot loop. It does not branch on entry or exit, which no processor could predict.
 __attribute__((noinline)) static void
 decode_plain_run(struct native_source *native, const struct chunk *chunk, uint32_t end, struct steps *out)
 {
@@ -197,12 +196,14 @@ decode_plain_run(struct native_source *native, const struct chunk *chunk, uint32
 	const uint64_t *tails = chunk->step_tails;
 	size_t count = 0, limit = end - native->event, entries = 0;
 	struct step *to = steps_reserve(out, limit);
-	uint64_t time = native->base.time - deltas[0];
+	uint64_t time = native->base.time;
 #pragma GCC unroll 4
 	for (; count < limit; count++) {
 		uint64_t tail = tails[ops[count]], kind = tail >> 32, delta = deltas[count];
-		if (G_UNLIKELY(kind > STEP_ENTER) || (G_UNLIKELY(delta == DELTA_WIDE) && count))
+		if (G_UNLIKELY(kind > STEP_ENTER))
 			break;
+		if (G_UNLIKELY(delta == DELTA_WIDE))
+			delta = read_uleb(&chunk->block.sections[CHUNK_WIDE], &native->wide);
 		to[count].time = time += delta;
 		memcpy((char *)&to[count] + offsetof(struct step, value), &tail, sizeof(tail));
 		entries += kind;
@@ -220,16 +221,16 @@ static void decode(struct native_source *native, const struct chunk *chunk, stru
 	size_t enough = out->count + 2 * native->reading->batch_size;
 	while (out->count < enough && native->event < end) {
 		unsigned op = ((const uint16_t *)sections[CHUNK_OPS].bytes)[native->event];
+		if (op == OP_LEAVE || op >= OP_FIRST_ENTER) {
+			decode_plain_run(native, chunk, end, out);
+			continue;
+		}
 		uint64_t delta = sections[CHUNK_DELTAS].bytes[native->event];
 		native->step_time = native->event ? native->base.time : native->step_time;
 		native->base.time +=
 			delta == DELTA_WIDE ? read_uleb(&sections[CHUNK_WIDE], &native->wide) : delta;
-		if (op == OP_LEAVE || op >= OP_FIRST_ENTER) {
-			decode_plain_run(native, chunk, end, out);
-		} else {
-			native->event++;
-			add_other_op(native, chunk, op, out);
-		}
+		native->event++;
+		add_other_op(native, chunk, op, out);
 	}
 }
 

@@ -2,20 +2,20 @@
 
 #include <inttypes.h>
 
-#include "trace/native/block.h"
+#include "trace/native/chunk_cache.h"
 #include "trace/notice.h"
 #include "utils/log.h"
 
+#define BLOCKS_AHEAD 3
+
 struct system_entry {
-	uint64_t offset;
-	uint64_t last_time;
-	uint32_t size;
+	struct chunk_entry block;
 	bool ends_thread;
-	bool is_damaged; // and reported
 };
 
 struct system_reader {
 	const struct native *native;
+	struct chunk_cache *cache;
 	const struct task *task;
 	uint64_t seek_time;
 	uint32_t next_block;
@@ -34,8 +34,10 @@ void system_blocks_add(struct native *native, const struct block_header *header,
 		entries = g_array_new(false, false, sizeof(struct system_entry));
 		g_hash_table_insert(native->system_blocks, GUINT_TO_POINTER(header->task), entries);
 	}
-	struct system_entry entry = { offset, header->last_time, sizeof(*header) + header->size,
-				      header->flags & BLOCK_ENDS_THREAD, false };
+	struct system_entry entry = {
+		{ .offset = offset, .last_time = header->last_time, .size = sizeof(*header) + header->size },
+		header->flags & BLOCK_ENDS_THREAD
+	};
 	g_array_append_val(entries, entry);
 }
 
@@ -54,13 +56,14 @@ struct system_reader *system_reader_create(const struct reading *reading, const 
 		return NULL;
 	struct system_reader *reader = g_new(struct system_reader, 1);
 	*reader = (struct system_reader){ .native = native,
+					  .cache = reading->chunks,
 					  .task = task,
 					  .seek_time = reading->seek_time,
 					  .events = g_array_new(false, false, sizeof(struct side_event)) };
 	// An earlier thread may have had the same tid.
 	for (uint32_t i = 0; entries && i < entries->len; i++) {
 		const struct system_entry *entry = &g_array_index(entries, struct system_entry, i);
-		if (entry->ends_thread && entry->last_time < task->public.time)
+		if (entry->ends_thread && entry->block.last_time < task->public.time)
 			reader->next_block = i + 1;
 	}
 	return reader;
@@ -84,7 +87,8 @@ static void decode(struct system_reader *reader, const struct block *block)
 			   sections[SYSTEM_DELTAS].size / sizeof(*deltas));
 	const struct task *task = reader->task;
 	uint64_t time = block->header.first_time, from = task->previous ? task->previous->until : 0;
-	uint32_t position = 0;
+	uint32_t position = 0, kept = 0;
+	struct side_event *events = (struct side_event *)g_array_set_size(reader->events, count)->data;
 	for (size_t i = 0; i < count; i++) {
 		time += deltas[i];
 		struct side_event event = { .time = time,
@@ -97,16 +101,16 @@ static void decode(struct system_reader *reader, const struct block *block)
 		position += event.size;
 		reader->has_ended |= time >= task->until;
 		if (time >= from && time < task->until)
-			g_array_append_val(reader->events, event);
+			events[kept++] = event;
 	}
+	g_array_set_size(reader->events, kept);
 }
 
-static void read_block(struct system_reader *reader, struct system_entry *entry)
+static void read_block(struct system_reader *reader, struct chunk_entry *entry)
 {
 	g_clear_pointer(&reader->memory, g_free);
-	ZSTD_DCtx *zstd = ZSTD_createDCtx();
 	struct block block;
-	if (block_read(reader->native->fd, entry->offset, entry->size, zstd, &block)) {
+	if (chunk_cache_take_block(reader->cache, entry, &block)) {
 		reader->memory = block.memory;
 		decode(reader, &block);
 	} else if (!entry->is_damaged) {
@@ -114,7 +118,6 @@ static void read_block(struct system_reader *reader, struct system_entry *entry)
 			 reader->native->path, entry->offset, reader->task->public.tid);
 		entry->is_damaged = true;
 	}
-	ZSTD_freeDCtx(zstd);
 }
 
 bool system_reader_next(struct system_reader *reader, const struct side_event **first,
@@ -127,8 +130,11 @@ bool system_reader_next(struct system_reader *reader, const struct side_event **
 		struct system_entry *entry =
 			&g_array_index(entries, struct system_entry, reader->next_block++);
 		reader->has_ended = entry->ends_thread;
-		if (entry->last_time >= from)
-			read_block(reader, entry);
+		if (entry->block.last_time < from)
+			continue;
+		for (uint32_t i = 1; i <= MIN(BLOCKS_AHEAD, entries->len - reader->next_block); i++)
+			chunk_cache_prefetch(reader->cache, &entry[i].block, 0);
+		read_block(reader, &entry->block);
 	}
 	*first = (const struct side_event *)reader->events->data;
 	*end = reader->events->len ? *first + reader->events->len : *first;
@@ -139,8 +145,11 @@ void system_events_visit(const struct trace *trace,
 			 void (*visit)(struct task *task, const struct side_event *event, void *context),
 			 void *context)
 {
-	const struct reading reading = { .trace = (struct trace *)trace };
-	for (uint32_t id = 0; trace->native && id < trace->tasks->len; id++) {
+	if (!trace->native)
+		return;
+	scoped(chunk_cache) cache = chunk_cache_create(trace->native, false);
+	const struct reading reading = { .trace = (struct trace *)trace, .chunks = cache };
+	for (uint32_t id = 0; id < trace->tasks->len; id++) {
 		struct system_reader *reader = system_reader_create(&reading, task_of(trace, id));
 		for (const struct side_event *event, *end;
 		     reader && system_reader_next(reader, &event, &end);)

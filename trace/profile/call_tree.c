@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "trace/id_table.h"
 #include "trace/profile/meter.h"
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15U
@@ -9,37 +10,43 @@
 #define FIRST_CAPACITY 256
 #define SPARSE_LINKS (1U << 18)
 
-// Looked up once for every call, which is why this is not a GHashTable. Open addressing; at most half full.
-struct child_link {
-	uint32_t parent;
-	GQuark name;
-	uint32_t child; // NO_NODE in a free entry
-};
-
 static size_t link_count(const struct call_tree *tree)
 {
 	return (size_t)1 << (64 - tree->link_shift);
 }
 
+// Looked up once for every call, which is why this is not a GHashTable. Open addressing; at most half full.
 // The first try keeps neighbouring parents together, which spares a large tree most of its cache misses.
-static inline struct child_link *find_link(const struct call_tree *tree, uint32_t parent, GQuark name)
+static inline size_t first_link(const struct call_tree *tree, uint32_t parent, uint32_t name)
 {
-	size_t mask = link_count(tree) - 1;
-	size_t i = (2UL * parent + (name * GOLDEN_RATIO >> tree->link_shift)) & mask;
-	while (G_UNLIKELY(tree->links[i].parent != parent || tree->links[i].name != name) &&
-	       tree->links[i].child) {
-		uint64_t key = (uint64_t)name << 32 | parent;
-		i = (i + (key * GOLDEN_RATIO >> tree->link_shift | 1)) & mask;
+	return (2UL * parent + (name * GOLDEN_RATIO >> tree->link_shift)) & (link_count(tree) - 1);
+}
+
+static inline size_t next_link(const struct call_tree *tree, size_t link, uint32_t parent, uint32_t name)
+{
+	uint64_t key = (uint64_t)name << 32 | parent;
+	return (link + (key * GOLDEN_RATIO >> tree->link_shift | 1)) & (link_count(tree) - 1);
+}
+
+static inline uint32_t find_child(const struct call_tree *tree, uint32_t parent, uint32_t name)
+{
+	for (size_t link = first_link(tree, parent, name);; link = next_link(tree, link, parent, name)) {
+		uint32_t child = tree->links[link];
+		if (G_LIKELY(tree->nodes[child].parent == parent && tree->nodes[child].name == name) ||
+		    child == NO_NODE)
+			return child;
 	}
-	return &tree->links[i];
 }
 
 static void link_child(struct call_tree *tree, uint32_t child)
 {
 	const struct call_node *node = &tree->nodes[child];
-	if (node->parent != NO_NODE)
-		*find_link(tree, node->parent, node->name) =
-			(struct child_link){ node->parent, node->name, child };
+	if (node->parent == NO_NODE)
+		return;
+	size_t link = first_link(tree, node->parent, node->name);
+	while (tree->links[link] != NO_NODE)
+		link = next_link(tree, link, node->parent, node->name);
+	tree->links[link] = child;
 }
 
 // Page faults would otherwise take half the time of a large tree.
@@ -60,14 +67,14 @@ static void grow(struct call_tree *tree)
 	tree->link_shift = 64 - __builtin_ctzl(links);
 	tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
 	g_free(tree->links);
-	tree->links = g_new0(struct child_link, link_count(tree));
+	tree->links = g_new0(uint32_t, link_count(tree));
 	prefer_huge_pages(tree->nodes, tree->capacity * sizeof(*tree->nodes));
 	prefer_huge_pages(tree->links, links * sizeof(*tree->links));
 	for (uint32_t i = 1; i < tree->count; i++)
 		link_child(tree, i);
 }
 
-static uint32_t add_node(struct call_tree *tree, uint32_t parent, GQuark name, uint32_t function)
+static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t name, uint32_t function)
 {
 	if (tree->count == tree->capacity)
 		grow(tree);
@@ -96,16 +103,18 @@ void call_tree_destroy(struct call_tree *tree)
 {
 	if (!tree)
 		return;
-	for (uint32_t i = 0; i < tree->count; i++)
-		stats_clear(&tree->nodes[i].stats);
+	for (uint32_t i = 0; i < tree->count; i++) {
+		if (tree->nodes[i].stats.spread)
+			stats_clear(&tree->nodes[i].stats);
+	}
 	g_free(tree->nodes);
 	g_free(tree->links);
 	g_free(tree);
 }
 
-uint32_t call_tree_find_child(const struct call_tree *tree, uint32_t parent, GQuark name)
+uint32_t call_tree_find_child(const struct call_tree *tree, uint32_t parent, uint32_t name)
 {
-	return find_link(tree, parent, name)->child;
+	return find_child(tree, parent, name);
 }
 
 uint32_t call_tree_skip(const struct call_tree *tree, uint32_t top, uint32_t node)
@@ -153,28 +162,45 @@ static int compare_order(const void *left, const void *right, void *nodes)
 	return (a > b) - (a < b);
 }
 
+static void prepend_child(struct call_node *nodes, uint32_t id)
+{
+	nodes[id].next_sibling = nodes[nodes[id].parent].first_child;
+	nodes[nodes[id].parent].first_child = id;
+}
+
+static void sort_children(struct call_node *nodes, uint32_t parent, GArray *scratch)
+{
+	g_array_set_size(scratch, 0);
+	for (uint32_t id = nodes[parent].first_child; id != NO_NODE; id = nodes[id].next_sibling)
+		g_array_append_val(scratch, id);
+	g_array_sort_with_data(scratch, compare_order, nodes);
+	nodes[parent].first_child = NO_NODE;
+	for (uint32_t i = scratch->len; i--;)
+		prepend_child(nodes, g_array_index(scratch, uint32_t, i));
+}
+
+// Most siblings were added in their order already.
 void call_tree_link(struct call_tree *tree)
 {
-	g_autofree uint32_t *order = g_new(uint32_t, tree->count);
-	bool is_sorted = true; // as it is after a walk of one task
-	for (uint32_t i = 0; i < tree->count; i++) {
-		is_sorted &= i < 2 || tree->nodes[i - 1].order <= tree->nodes[i].order;
-		order[i] = i;
-		tree->nodes[i].first_child = NO_NODE;
-	}
-	if (!is_sorted)
-		g_qsort_with_data(order + 1, tree->count - 1, sizeof(*order), compare_order, tree->nodes);
-	for (uint32_t i = tree->count; --i;) {
-		struct call_node *node = &tree->nodes[order[i]];
-		node->next_sibling = tree->nodes[node->parent].first_child;
-		tree->nodes[node->parent].first_child = order[i];
+	struct call_node *nodes = tree->nodes;
+	g_autofree bool *is_unsorted = g_new0(bool, tree->count);
+	g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	for (uint32_t id = tree->count; id--;) {
+		if (is_unsorted[id])
+			sort_children(nodes, id, scratch);
+		if (id == NO_NODE)
+			break;
+		prepend_child(nodes, id);
+		uint32_t next = nodes[id].next_sibling;
+		if (next != NO_NODE && nodes[next].order < nodes[id].order)
+			is_unsorted[nodes[id].parent] = true;
 	}
 }
 
 GArray *call_tree_find_outermost(const struct call_tree *tree, uint32_t root, const char *name)
 {
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	GQuark wanted = g_quark_try_string(name);
+	uint32_t wanted = name_find(name);
 	for (uint32_t id = root; id != NO_NODE;) {
 		bool matches = id != root && tree->nodes[id].name == wanted;
 		if (matches)
@@ -203,7 +229,7 @@ struct collector {
 	struct call_tree *tree;
 	struct meter meter;
 	bool one_root;
-	GQuark *names; // by function id; 0 until first used
+	uint32_t *names; // by function id; NO_NAME until first used
 	uint32_t name_count;
 	GHashTable *roots; // by session
 };
@@ -216,33 +242,19 @@ static uint32_t root_of(struct collector *collector, const struct trace_session 
 	if (root != NO_NODE)
 		return root;
 	g_autofree char *program = g_path_get_basename(session->executable);
-	struct call_node model = { .name = g_quark_from_string(program), .session = session->id };
+	struct call_node model = { .name = name_intern(program), .session = session->id };
 	root = call_tree_add_root(collector->tree, &model);
 	collector->tree->nodes[root].order = session->time;
 	g_hash_table_insert(collector->roots, (void *)session, GUINT_TO_POINTER(root));
 	return root;
 }
 
-static GQuark name_of(struct collector *collector, uint32_t function)
-{
-	if (function >= collector->name_count) {
-		uint32_t count = function + function / 2 + 1;
-		collector->names = g_renew(GQuark, collector->names, count);
-		memset(collector->names + collector->name_count, 0,
-		       (count - collector->name_count) * sizeof(GQuark));
-		collector->name_count = count;
-	}
-	if (!collector->names[function])
-		collector->names[function] =
-			g_quark_from_string(trace_function_name(collector->trace, function));
-	return collector->names[function];
-}
-
 static uint32_t find_or_add_child(struct collector *collector, uint32_t parent, uint32_t function)
 {
 	if (parent == NO_NODE)
 		parent = root_of(collector, walk_task(collector->walk)->session);
-	GQuark name = name_of(collector, function);
+	id_table_reach(collector->names, collector->name_count, function);
+	uint32_t name = collector->names[function] = trace_function_name_id(collector->trace, function);
 	uint32_t child = call_tree_find_child(collector->tree, parent, name);
 	return child != NO_NODE ? child : add_node(collector->tree, parent, name, function);
 }
@@ -254,7 +266,7 @@ BURST_INLINE uint32_t child_of(struct collector *collector, const struct frame *
 	uint32_t parent = caller->word & FRAME_TAG_MASK;
 	uint32_t child = NO_NODE;
 	if (G_LIKELY(function < collector->name_count))
-		child = find_link(tree, parent, collector->names[function])->child;
+		child = find_child(tree, parent, collector->names[function]);
 	if (G_UNLIKELY(child == NO_NODE))
 		child = find_or_add_child(collector, parent, function);
 	if (G_UNLIKELY(time < tree->nodes[child].order))

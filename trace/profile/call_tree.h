@@ -9,7 +9,7 @@
 struct call_node {
 	uint64_t order; // among its siblings, lowest first: the time of its earliest call
 	struct call_stats stats;
-	GQuark name;       // the same for equal names, even between traces
+	uint32_t name;     // see trace/names.h
 	uint32_t function; // one of those that have this name; FUNCTION_UNKNOWN for a program's root
 	uint32_t session;
 	uint32_t depth; // 0 for a root
@@ -24,7 +24,7 @@ struct call_tree {
 	struct profile_totals totals;
 
 	uint32_t capacity;
-	struct child_link *links; // a hash table from parent and name to child
+	uint32_t *links; // a hash table from parent and name to child
 	uint32_t link_shift;
 };
 
@@ -40,7 +40,7 @@ DEFINE_SCOPED(call_tree, call_tree_destroy)
 
 static inline const char *call_node_name(const struct call_node *node)
 {
-	return g_quark_to_string(node->name);
+	return name_text(node->name);
 }
 
 // The others are its siblings, in the order in which their sessions began.
@@ -53,7 +53,7 @@ static inline uint32_t call_tree_first_root(const struct call_tree *tree)
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t top, uint32_t node);
 // The same, but passing over the children of `node`.
 uint32_t call_tree_skip(const struct call_tree *tree, uint32_t top, uint32_t node);
-uint32_t call_tree_find_child(const struct call_tree *tree, uint32_t parent, GQuark name);
+uint32_t call_tree_find_child(const struct call_tree *tree, uint32_t parent, uint32_t name);
 
 // The nodes below `root` that have this name and no ancestor with it, as uint32_t, by their first call.
 GArray *call_tree_find_outermost(const struct call_tree *tree, uint32_t root, const char *name);
@@ -64,5 +64,5 @@ struct call_tree *call_tree_merge_nodes(const struct call_tree *source, const GA
 uint32_t call_tree_add_root(struct call_tree *tree, const struct call_node *model); // without statistics
 // Adds `top` of `source` to `target`, and its descendants to the nodes with the same names below.
 void call_tree_graft(struct call_tree *tree, uint32_t target, const struct call_tree *source, uint32_t top);
-// Sets first_child and next_sibling.
+// Sets first_child and next_sibling. Only once.
 void call_tree_link(struct call_tree *tree);

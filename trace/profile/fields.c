@@ -47,13 +47,6 @@ char *field_cpu_text(const struct field *field, const struct subject *subject)
 			   : g_strdup_printf("%u", cpu_list_count(cpus_of(subject)));
 }
 
-char *subject_source(const struct subject *subject)
-{
-	const struct trace_function *function = trace_function(subject->trace, subject->function);
-	return function->source_file ? g_strdup_printf("%s:%u", function->source_file, function->source_line)
-				     : NULL;
-}
-
 // `value` is an expression in `subject`.
 #define FIELD(id, value, ...)                                   \
 	static uint64_t get_##id(const struct subject *subject) \

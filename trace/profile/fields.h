@@ -45,7 +45,6 @@ static inline bool field_has_change(const struct field *field)
 }
 
 char *field_cpu_text(const struct field *field, const struct subject *subject); // for g_free
-char *subject_source(const struct subject *subject); // "file:line" for g_free, or NULL
 
 // The fields of one kind of output, in the order of their columns.
 struct field_view {

@@ -1,5 +1,6 @@
 #include "trace/profile/profile.h"
 
+#include "trace/id_table.h"
 #include "trace/profile/meter.h"
 
 // To tell a recursive call, each function counts its open calls. The count belongs to one task at a
@@ -53,19 +54,14 @@ static void *parking_key(uint32_t task, uint32_t function)
 
 static struct slot *claim_slot(struct profiler *profiler, uint32_t function, uint32_t task)
 {
-	if (function >= profiler->slot_count) {
-		uint32_t count = function + function / 2 + 1;
-		profiler->slots = g_renew(struct slot, profiler->slots, count);
-		memset(profiler->slots + profiler->slot_count, 0,
-		       (count - profiler->slot_count) * sizeof(struct slot));
-		profiler->slot_count = count;
-	}
+	id_table_reach(profiler->slots, profiler->slot_count, function);
 	struct slot *slot = &profiler->slots[function];
 	if (slot->open_calls)
 		g_hash_table_insert(profiler->parked, parking_key(slot->task, function),
 				    GUINT_TO_POINTER(slot->open_calls));
 	void *open_calls = NULL;
-	g_hash_table_steal_extended(profiler->parked, parking_key(task, function), NULL, &open_calls);
+	if (g_hash_table_size(profiler->parked))
+		g_hash_table_steal_extended(profiler->parked, parking_key(task, function), NULL, &open_calls);
 	slot->open_calls = GPOINTER_TO_UINT(open_calls);
 	slot->task = task;
 	return slot;
@@ -135,24 +131,24 @@ bool profiler_read(struct profiler *profiler, struct walk *walk)
 struct profile *profiler_take(struct profiler *profiler)
 {
 	struct profile *profile = g_new0(struct profile, 1);
-	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
-	g_autoptr(GHashTable) row_numbers = g_hash_table_new(NULL, NULL); // by name, from 1
+	profile->rows = g_new(struct profile_row, profiler->slot_count);
+	// By name, from 1. Each function can bring a new name.
+	g_autofree uint32_t *row_numbers = g_new0(uint32_t, name_limit() + profiler->slot_count);
 	for (uint32_t function = 0; function < profiler->slot_count; function++) {
 		struct call_stats *stats = &profiler->slots[function].stats;
 		if (!stats->calls && !stats->counted && !stats->total)
 			continue;
-		struct profile_row row = { trace_function_name(profiler->trace, function), function, { 0 } };
-		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(row_numbers, row.name));
-		if (!number) {
-			number = g_array_append_val(rows, row)->len;
-			g_hash_table_insert(row_numbers, (char *)row.name, GSIZE_TO_POINTER(number));
-		}
 		profile_totals_add(&profile->totals, function, stats);
-		stats_merge(&g_array_index(rows, struct profile_row, number - 1).stats, stats);
-		stats_clear(stats);
+		uint32_t name = trace_function_name_id(profiler->trace, function);
+		if (row_numbers[name]) {
+			stats_merge(&profile->rows[row_numbers[name] - 1].stats, stats);
+			stats_clear(stats);
+		} else {
+			profile->rows[profile->count] = (struct profile_row){ name, function, *stats };
+			row_numbers[name] = ++profile->count;
+			*stats = (struct call_stats){ 0 };
+		}
 	}
-	profile->count = rows->len;
-	profile->rows = (struct profile_row *)g_array_free(rows, FALSE);
 	return profile;
 }
 

@@ -4,7 +4,7 @@
 #include "trace/profile/stats.h"
 
 struct profile_row {
-	const char *name;  // lives as long as the trace
+	uint32_t name;     // see trace/names.h
 	uint32_t function; // one of those that have this name
 	struct call_stats stats;
 };

@@ -7,13 +7,13 @@
 static struct subject subject_of(const struct trace *trace, const struct profile_row *row)
 {
 	return (struct subject){
-		.name = row->name, .stats = &row->stats, .trace = trace, .function = row->function
+		.name = name_text(row->name), .stats = &row->stats, .trace = trace, .function = row->function
 	};
 }
 
 GArray *rows_of_profile(const struct trace *trace, const struct profile *profile)
 {
-	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct ranked_row));
+	GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(struct ranked_row), profile->count);
 	for (size_t i = 0; i < profile->count; i++) {
 		struct ranked_row row = { .sides[SIDE_BASE] = subject_of(trace, &profile->rows[i]) };
 		g_array_append_val(rows, row);
@@ -23,7 +23,7 @@ GArray *rows_of_profile(const struct trace *trace, const struct profile *profile
 
 GArray *rows_of_threads(const struct thread_profile *profile)
 {
-	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct ranked_row));
+	GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(struct ranked_row), profile->count);
 	for (size_t i = 0; i < profile->count; i++) {
 		const struct thread_row *thread = &profile->rows[i];
 		struct ranked_row row = { .sides[SIDE_BASE] = { .name = thread->last_task->name,
@@ -35,13 +35,11 @@ GArray *rows_of_threads(const struct thread_profile *profile)
 
 void rows_add_other(GArray *rows, const struct trace *trace, const struct profile *profile)
 {
-	g_autoptr(GHashTable) row_numbers = g_hash_table_new(g_str_hash, g_str_equal); // from 1
-	for (size_t i = 0; i < rows->len; i++) {
-		const char *name = row_subject(&g_array_index(rows, struct ranked_row, i))->name;
-		g_hash_table_insert(row_numbers, (char *)name, GSIZE_TO_POINTER(i + 1));
-	}
+	g_autofree uint32_t *row_numbers = g_new0(uint32_t, name_limit()); // by name, from 1
+	for (size_t i = 0; i < rows->len; i++)
+		row_numbers[name_find(row_subject(&g_array_index(rows, struct ranked_row, i))->name)] = i + 1;
 	for (size_t i = 0; i < profile->count; i++) {
-		size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(row_numbers, profile->rows[i].name));
+		size_t number = row_numbers[profile->rows[i].name];
 		if (!number)
 			number = g_array_append_vals(rows, &(struct ranked_row){ 0 }, 1)->len;
 		g_array_index(rows, struct ranked_row, number - 1).sides[SIDE_OTHER] =
@@ -111,65 +109,99 @@ static double weight_that_matters(const GArray *rows, const struct field *field)
 	return fmin(largest_size * SHARE_THAT_MATTERS, largest_weight);
 }
 
-struct sorter {
-	const struct ranking *ranking;
-	double weight_that_matters; // 0 while every row matters
+// Rows are large, so these are sorted in their place. They settle most comparisons by themselves.
+struct sort_entry {
+	uint64_t rank; // by the first key
+	const char *name;
+	uint32_t row;
+	bool is_negligible;
 };
 
-static bool matters(const struct sorter *sorter, const struct ranked_row *row)
-{
-	return !sorter->weight_that_matters ||
-	       change_weight(row, sorter->ranking->keys.fields[0]) >= sorter->weight_that_matters;
-}
+struct sorter {
+	const struct ranking *ranking;
+	const struct ranked_row *rows;
+};
 
-// Larger comes first. A long double holds any timestamp exactly.
-static long double sort_value(const struct ranking *ranking, const struct ranked_row *row,
-			      const struct field *field)
+// Larger comes first.
+static uint64_t rank_of(const struct ranking *ranking, const struct ranked_row *row,
+			const struct field *field)
 {
 	if (ranking->side != SIDE_CHANGE) {
-		long double value = row_value(row, ranking->side, field);
-		return field->kind == FIELD_TID ? -value : value;
+		uint64_t value = row_value(row, ranking->side, field);
+		return field->kind == FIELD_TID ? ~value : value;
 	}
 	bool by_percent = ranking->by_percent && field->kind == FIELD_DURATION;
-	long double change = by_percent ? row_change_percent(row, field) : (double)row_change(row, field);
-	return ranking->keeps_sign ? change : fabsl(change);
+	double change = by_percent ? row_change_percent(row, field) : (double)row_change(row, field);
+	// The bits of a positive double are in the order of its value.
+	union {
+		double real;
+		uint64_t bits;
+	} size = { fabs(change) };
+	return ranking->keeps_sign && change < 0 ? INT64_MAX - size.bits : INT64_MAX + size.bits;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+static int compare_ranks(uint64_t a, uint64_t b)
 {
+	return (a < b) - (a > b);
+}
+
+static int compare_entries(const void *left, const void *right, void *context)
+{
+	const struct sort_entry *a = left, *b = right;
 	const struct sorter *sorter = context;
 	const struct ranking *ranking = sorter->ranking;
-	int order = matters(sorter, right) - matters(sorter, left);
-	double left_rank = ((const struct ranked_row *)left)->rank,
-	       right_rank = ((const struct ranked_row *)right)->rank;
-	if (!order)
-		order = (left_rank < right_rank) - (left_rank > right_rank);
+	if (a->is_negligible != b->is_negligible)
+		return a->is_negligible - b->is_negligible;
+	int order = compare_ranks(a->rank, b->rank);
 	for (size_t i = 0; !order && i < ranking->keys.count; i++) {
 		const struct field *key = ranking->keys.fields[i];
-		if (!key) {
-			order = strcmp(row_subject(left)->name, row_subject(right)->name);
-			continue;
-		}
-		long double a = sort_value(ranking, left, key), b = sort_value(ranking, right, key);
-		order = (a < b) - (a > b);
+		if (!key)
+			order = strcmp(a->name, b->name);
+		else if (i)
+			order = compare_ranks(rank_of(ranking, &sorter->rows[a->row], key),
+					      rank_of(ranking, &sorter->rows[b->row], key));
 	}
-	return order ? order : strcmp(row_subject(left)->name, row_subject(right)->name);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+// Percentages of tiny times are noise all the way down; other orders only need a new start.
+static bool mark_negligible(const GArray *rows, const struct ranking *ranking, struct sort_entry *entries)
+{
+	const struct field *field = ranking->keys.fields[0];
+	const struct ranked_row *all = (const struct ranked_row *)rows->data;
+	double least = weight_that_matters(rows, field);
+	if (!ranking->by_percent && change_weight(&all[entries[0].row], field) >= least)
+		return false;
+	for (size_t i = 0; i < rows->len; i++)
+		entries[i].is_negligible = change_weight(&all[entries[i].row], field) < least;
+	return true;
+}
+
+// Follows each cycle of the permutation, so that the rows need no second copy.
+static void reorder(struct ranked_row *rows, struct sort_entry *entries, size_t count)
+{
+	for (size_t start = 0; start < count; start++) {
+		struct ranked_row first = rows[start];
+		for (size_t to = start, from; (from = entries[to].row) != to; to = from) {
+			rows[to] = from == start ? first : rows[from];
+			entries[to].row = to;
+		}
+	}
 }
 
 void rows_sort(GArray *rows, const struct ranking *ranking)
 {
-	struct sorter sorter = { .ranking = ranking };
-	const struct field *first = ranking->keys.count ? ranking->keys.fields[0] : NULL;
-	for (size_t i = 0; i < rows->len; i++) {
-		struct ranked_row *row = &g_array_index(rows, struct ranked_row, i);
-		row->rank = first ? sort_value(ranking, row, first) : 0;
-	}
-	g_array_sort_with_data(rows, compare_rows, &sorter);
-	if (ranking->side != SIDE_CHANGE || !rows->len || !first)
+	if (!rows->len)
 		return;
-
-	// Percentages of tiny times are noise all the way down; other orders only need a new start.
-	sorter.weight_that_matters = weight_that_matters(rows, first);
-	if (ranking->by_percent || !matters(&sorter, &g_array_index(rows, struct ranked_row, 0)))
-		g_array_sort_with_data(rows, compare_rows, &sorter);
+	struct ranked_row *all = (struct ranked_row *)rows->data;
+	struct sorter sorter = { ranking, all };
+	const struct field *first = ranking->keys.count ? ranking->keys.fields[0] : NULL;
+	g_autofree struct sort_entry *entries = g_new(struct sort_entry, rows->len);
+	for (uint32_t i = 0; i < rows->len; i++)
+		entries[i] = (struct sort_entry){ first ? rank_of(ranking, &all[i], first) : 0,
+						  row_subject(&all[i])->name, i, false };
+	g_qsort_with_data(entries, rows->len, sizeof(*entries), compare_entries, &sorter);
+	if (ranking->side == SIDE_CHANGE && first && mark_negligible(rows, ranking, entries))
+		g_qsort_with_data(entries, rows->len, sizeof(*entries), compare_entries, &sorter);
+	reorder(all, entries, rows->len);
 }

@@ -13,7 +13,6 @@ enum side {
 // A side that lacks the row has no name. Without a comparison, only SIDE_BASE is used.
 struct ranked_row {
 	struct subject sides[2];
-	double rank; // rows_sort()'s own: the first key, which settles most comparisons
 };
 
 struct ranking {

@@ -3,6 +3,7 @@
 
 #include "cmds/export/uftrace/writer.h"
 #include "trace/notice.h"
+#include "utils/append.h"
 #include "utils/log.h"
 
 #define EVENTS_PER_FLUSH 500000
@@ -27,7 +28,8 @@ struct writer {
 	struct written_data written;
 	GHashTable *marker_ids; // those that events.txt has
 	GString *payload;
-	uint64_t too_deep; // calls
+	GString *kernel_file; // NULL until its first event
+	uint64_t too_deep;    // calls
 };
 
 static void append_record(struct writer *writer, enum record_type type, uint64_t time, uint64_t depth,
@@ -44,11 +46,11 @@ static void append_record(struct writer *writer, enum record_type type, uint64_t
 						      RECORD_MAGIC << RECORD_MAGIC_SHIFT |
 						      depth << RECORD_DEPTH_SHIFT |
 						      address << RECORD_ADDRESS_SHIFT };
-	g_string_append_len(state->file, (const char *)&record, sizeof(record));
+	append_bytes(state->file, &record, sizeof(record));
 	if (!payload->len)
 		return;
-	g_string_append_len(state->file, payload->str, payload->len);
-	g_string_append_len(state->file, "\0\0\0\0\0\0\0", -payload->len % sizeof(uint64_t));
+	append_bytes(state->file, payload->str, payload->len);
+	append_bytes(state->file, "\0\0\0\0\0\0\0", -payload->len % sizeof(uint64_t));
 	g_string_truncate(payload, 0);
 }
 
@@ -61,10 +63,11 @@ static void append_kernel_event(struct writer *writer, uint32_t type, uint16_t m
 		uint64_t time;
 	} trailer = { task->pid, task->tid, time };
 	struct perf_event_header header = { type, misc, sizeof(header) + size + sizeof(trailer) };
-	GString *file = file_set_open(writer->files, "perf-cpu0.dat");
-	g_string_append_len(file, (const char *)&header, sizeof(header));
-	g_string_append_len(file, body, size);
-	g_string_append_len(file, (const char *)&trailer, sizeof(trailer));
+	if (!writer->kernel_file)
+		writer->kernel_file = file_set_open(writer->files, "perf-cpu0.dat");
+	append_bytes(writer->kernel_file, &header, sizeof(header));
+	append_bytes(writer->kernel_file, body, size);
+	append_bytes(writer->kernel_file, &trailer, sizeof(trailer));
 	writer->written.has_kernel_events = true;
 }
 
@@ -217,9 +220,8 @@ struct error *export_uftrace(struct export *export, struct walk *walk)
 	g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GHashTable) marker_ids = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) payload = g_string_new(NULL);
-	struct writer writer = {
-		export, walk, files, layout, tasks, { .tids = tids }, marker_ids, payload, 0
-	};
+	struct writer writer = { export,           walk,       files,   layout, tasks,
+				 { .tids = tids }, marker_ids, payload, NULL,   0 };
 
 	struct event event;
 	for (uint64_t count = 1; walk_next(walk, &event); count++) {
