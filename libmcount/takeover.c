@@ -82,8 +82,10 @@ void uftrace_takeover(struct takeover *takeover)
 void uftrace_transfer_remainder(const struct remainder *remainder)
 {
 	const uint64_t *arguments = remainder->arguments;
-	long count = system_call(remainder->number, arguments[0], arguments[1], arguments[2], arguments[3],
-				 arguments[4], remainder);
+	// The recorder knows this call by its place in this function.
+	long count = inline_system_call((long)remainder->number, (long)arguments[0], (long)arguments[1],
+					(long)arguments[2], (long)arguments[3], (long)arguments[4],
+					(long)remainder);
 	bool has_failed = count < 0 && count != -EINTR && count != -EAGAIN && remainder->passes_errors_on;
 	*(int64_t *)remainder->result = has_failed ? count : remainder->done + (count > 0 ? count : 0);
 }

@@ -150,8 +150,9 @@ static bool load_state(const struct tracee *tracee, struct stopped_thread *threa
 }
 
 // Takes a blocked thread to the start of its system call. Signals wait until then, so that they end the
-// call as they would have, and are not handled just before it. True if one came.
-static bool enter_system_call(const struct tracee *tracee, uint32_t tid)
+// call as they would have, and are not handled just before it. True if one came; otherwise `skips` keeps the
+// kernel from making the call, and a seccomp filter from seeing it.
+static bool enter_system_call(const struct tracee *tracee, uint32_t tid, bool skips)
 {
 	uint64_t mask;
 	int stop = 0;
@@ -161,7 +162,7 @@ static bool enter_system_call(const struct tracee *tracee, uint32_t tid)
 			is_masked = !ptrace(PTRACE_GETSIGMASK, tid, sizeof(mask), &mask) &&
 				    !ptrace(PTRACE_SETSIGMASK, tid, sizeof(mask),
 					    &(uint64_t){ mask | ~FAULT_SIGNALS });
-		ptrace(PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
+		ptrace(skips && !is_masked ? PTRACE_SYSEMU : PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
 		stop = wait_for_stop(tracee, tid);
 	} while (stop > 0 || stop == STOP_INTERRUPTED);
 	if (is_masked)
@@ -174,8 +175,9 @@ static bool enter_system_call(const struct tracee *tracee, uint32_t tid)
 static void resume_system_call(const struct tracee *tracee, uint32_t tid)
 {
 	struct thread_state state;
-	if (!enter_system_call(tracee, tid) && transfer_state(PTRACE_GETREGSET, tid, &state) &&
-	    thread_back_out(&state) && transfer_state(PTRACE_SETREGSET, tid, &state))
+	bool backs_out = transfer_state(PTRACE_GETREGSET, tid, &state) && thread_call_fails_at_detach(&state);
+	if (!enter_system_call(tracee, tid, backs_out) && backs_out &&
+	    transfer_state(PTRACE_SETREGSET, tid, &state))
 		thread_skip_system_call(tid);
 }
 
@@ -373,9 +375,13 @@ static void restore(const struct tracee *tracee, struct stopped_thread *thread,
 	       &(struct iovec){ extras->vectors->data, extras->vectors->len });
 	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(extras->signal_mask), &extras->signal_mask);
 	transfer_state(PTRACE_SETREGSET, thread->tid, &plain);
+	// A seccomp filter would take the skipped call for an unknown one. Whoever may read it may suspend
+	// it.
+	ptrace(PTRACE_SETOPTIONS, thread->tid, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_SUSPEND_SECCOMP);
 	thread_skip_system_call(thread->tid);
 	if (interrupt(tracee, thread->tid))
 		transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
+	ptrace(PTRACE_SETOPTIONS, thread->tid, 0, PTRACE_O_TRACESYSGOOD);
 }
 
 // It is in the vDSO or in libc, by processor.
@@ -416,7 +422,7 @@ struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread,
 			  const struct remote_call *call)
 {
 	if (thread_may_lose_timeout(&thread->state)) {
-		enter_system_call(tracee, thread->tid);
+		enter_system_call(tracee, thread->tid, false);
 		if (!interrupt(tracee, thread->tid) || !load_state(tracee, thread))
 			return error_create("it has ended");
 	}

@@ -279,3 +279,12 @@ def test_a_sandbox_that_would_kill_is_refused(uftrace, servers, build, kind):
     process.stdout.readline()
     assert "seccomp" in uftrace("attach", process.pid, status=1).stderr
     process.finish(4)
+
+
+def test_a_sandbox_that_kills_for_unknown_calls_is_survived(uftrace, servers, build):
+    """A tracer skips a system call by changing its number to -1, which no list of allowed calls holds."""
+    process = servers.start([build("seccomp.c", ""), "known"])
+    process.stdout.readline()
+    result = uftrace("attach", "--duration", "1ms", process.pid, status=None)
+    assert result.returncode == 0 or "which can check that" in result.stderr
+    process.finish(4)

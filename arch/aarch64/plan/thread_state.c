@@ -114,14 +114,13 @@ bool thread_may_lose_timeout(const struct thread_state *state)
 				     (call == SYS_futex && state->registers.regs[3]));
 }
 
-bool thread_back_out(struct thread_state *state)
+bool thread_call_fails_at_detach(const struct thread_state *state)
 {
 	uint64_t call = state->registers.regs[CALL_NUMBER];
 	bool is_always_restarted = call == SYS_futex || call == SYS_nanosleep ||
 				   call == SYS_clock_nanosleep || call == SYS_restart_syscall ||
 				   call == SYS_ppoll || call == SYS_pselect6 || call == SYS_rt_sigsuspend ||
 				   call == SYS_wait4 || call == SYS_waitid;
-	state->registers.pc -= SVC_SIZE;
 	return !is_always_restarted;
 }
 

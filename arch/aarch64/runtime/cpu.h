@@ -20,6 +20,20 @@ void code_written(const void *code, size_t size);
 
 long raw_system_call(long number, long a, long b, long c, long d, long e, long f);
 
+// The same, made within the calling function. It loses the SVE state.
+static inline __attribute__((always_inline)) long inline_system_call(long number, long a, long b, long c,
+								     long d, long e, long f)
+{
+	register long x8 __asm__("x8") = number;
+	register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+	register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+	__asm__ volatile("svc 0"
+			 : "+r"(x0)
+			 : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8)
+			 : "memory");
+	return x0;
+}
+
 static inline uintptr_t thread_pointer(void)
 {
 	return (uintptr_t)__builtin_thread_pointer();

@@ -30,9 +30,8 @@ void thread_set_result(struct thread_state *state, int64_t result);
 uint64_t thread_pointer(const struct thread_state *state, uint32_t tid);
 // Whether the kernel has yet to put into the registers that the call goes on with less time left.
 bool thread_may_lose_timeout(const struct thread_state *state);
-// At the stop before a system call: whether it could fail for our leaving. If so, gives a state just before
-// it.
-bool thread_back_out(struct thread_state *state);
+// Whether the call that it is blocked in, once made again, would fail with EINTR for our leaving.
+bool thread_call_fails_at_detach(const struct thread_state *state);
 // At the stop before a system call, after the registers are set to a self-contained state.
 void thread_skip_system_call(uint32_t tid);
 // A state from which it goes on in the same way without the kernel's help.

@@ -91,7 +91,7 @@ struct thread_state thread_self_contained(const struct thread_state *state)
 }
 
 // The registers say it all, so these four have nothing to do.
-bool thread_back_out(struct thread_state *state)
+bool thread_call_fails_at_detach(const struct thread_state *state)
 {
 	(void)state;
 	return false;

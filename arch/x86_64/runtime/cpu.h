@@ -32,6 +32,9 @@ static inline long raw_system_call(long number, long a, long b, long c, long d, 
 	return number;
 }
 
+// The same, made within the calling function.
+#define inline_system_call raw_system_call
+
 static inline uintptr_t thread_pointer(void)
 {
 	uintptr_t pointer;

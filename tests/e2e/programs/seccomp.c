@@ -1,4 +1,5 @@
-// Enters a sandbox: `strict`, `few` calls allowed, `no-shmat`, or a `harmless` one. Then it echoes a byte.
+// Enters a sandbox: `strict`, `few` calls allowed, `no-shmat`, `known` calls only, or a `harmless` one. Then
+// it echoes a byte.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <string.h>
@@ -20,6 +21,7 @@ TRACED static void confine(const char *kind)
 		IF_CALL(SYS_read, SECCOMP_RET_ALLOW),
 		IF_CALL(SYS_write, SECCOMP_RET_ALLOW),
 		IF_CALL(SYS_exit, SECCOMP_RET_ALLOW),
+		IF_CALL(!strcmp(kind, "known") ? -1 : SYS_reboot, SECCOMP_RET_KILL_PROCESS),
 		IF_CALL(!strcmp(kind, "no-shmat") ? SYS_shmat : SYS_reboot, SECCOMP_RET_KILL_PROCESS),
 		BPF_STMT(BPF_RET | BPF_K, !strcmp(kind, "few") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ALLOW)
 	};

@@ -56,9 +56,12 @@ TRACED static void *allocate(void *unused)
 
 TRACED static void *load(void *unused)
 {
-	for (;;) {
+	// An emulated machine takes too few looks in a second to find the loader's lock free by chance.
+	for (int rests = getenv("EMULATED") != NULL;;) {
 		void *library = dlopen("libm.so.6", RTLD_NOW);
 		check(library && dlsym(library, "cos") && !dlclose(library));
+		if (rests)
+			usleep(10000);
 	}
 	return unused;
 }
