@@ -32,7 +32,8 @@ static struct error *read_script(const char *path, const struct kind **kind, cha
 		if (g_ascii_strcasecmp(suffix, (*kind)->suffix) != 0)
 			continue;
 		if (!(*kind)->language)
-			return feature_left_out(path, (*kind)->feature);
+			return error_wrap(feature_left_out("its language", (*kind)->feature), "cannot run %s",
+					  path);
 		return text_file_read(path, source);
 	}
 	return error_create("cannot tell the language of %s; name it *.py or *.lua", path);
