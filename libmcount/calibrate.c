@@ -76,9 +76,9 @@ static bool measure(void)
 	// A slow counter may not tick at all during a call.
 	if (total > 2 * (shortest + 1) * MEASURED_CALLS)
 		return false;
-	uint64_t stamps[2] = { clock_fast_stamp() };
+	uint64_t stamps[2] = { clock_stamp() };
 	work_and_call(do_nothing, 4 * MEASURED_CALLS);
-	stamps[1] = clock_fast_stamp();
+	stamps[1] = clock_stamp();
 	uint64_t unhooked = ticks_between(stamps, 0, 1) / 4;
 	if (unhooked > total / 2)
 		return false;

@@ -276,7 +276,7 @@ enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_r
 uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
 {
 	struct cursor cursor;
-	return cursor_load_fast(&cursor) && site_is_plain(site_of(function))
+	return cursor_load_fast(&cursor) && !local.mode.frame_flags && site_is_plain(site_of(function))
 		       ? enter_with_details(&cursor, function, registers)
 		       : enter_by_rules(function, registers);
 }

@@ -11,32 +11,9 @@
 // Checked by: the allow-list of imported symbols, and the register and signal cases in the tests.
 #include "libmcount/hooks.h"
 
-#include "libmcount/clock.h"
 #include "libmcount/modules.h"
 #include "libmcount/plain.h"
 #include "runtime/counter_stub.h"
-
-static ALWAYS_INLINE bool push(const struct cursor *cursor, uint32_t function, uintptr_t slot,
-			       uint64_t identity)
-{
-	struct frame *top = cursor->top;
-	if (!commit_push(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, 1),
-			 cursor->ring->words + state_head(cursor->state), clock_fast_stamp() | function,
-			 top + 1, slot, identity, plain_filter_word(top)))
-		return false;
-	local.top = top + 1;
-	return true;
-}
-
-static ALWAYS_INLINE bool pop(const struct cursor *cursor, uint64_t stamp)
-{
-	if (!commit_pop(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, -1),
-			cursor->ring->words + state_head(cursor->state), stamp | OP_LEAVE,
-			&local.stubs.muted_below))
-		return false;
-	local.top = cursor->top - 1;
-	return true;
-}
 
 FAST_HOOK uintptr_t hook_enter(uint32_t function, const uintptr_t *return_slot)
 {
@@ -50,14 +27,14 @@ FAST_HOOK uintptr_t hook_enter(uint32_t function, const uintptr_t *return_slot)
 			       ? 0
 			       : function;
 	return plain_find_return(cursor.top, return_slot, &thunk, &identity) &&
-			       likely(push(&cursor, function, slot, identity))
+			       likely(plain_push(&cursor, slot, identity))
 		       ? thunk
 		       : function;
 }
 
 static ALWAYS_INLINE bool ends_plainly(const struct frame *top, uintptr_t slot)
 {
-	return likely(top->slot == slot && !top->flags);
+	return likely(top->slot == slot) && plain_can_pop(top);
 }
 
 FAST_HOOK bool hook_leave(uintptr_t slot)
@@ -66,10 +43,10 @@ FAST_HOOK bool hook_leave(uintptr_t slot)
 	if (unlikely(!cursor_load_fast(&cursor)) || !ends_plainly(cursor.top, slot))
 		return false;
 	// A run of tail calls ends at one moment.
-	uint64_t stamp = clock_fast_stamp();
+	uint64_t stamp = plain_stamp();
 	do {
 		bool is_last = !cursor.top->tail_calls;
-		if (unlikely(!pop(&cursor, stamp)))
+		if (unlikely(!plain_pop(&cursor, stamp | OP_LEAVE)))
 			return false;
 		if (likely(is_last) || !cursor_load_fast(&cursor))
 			return is_last;
@@ -83,7 +60,7 @@ void __cyg_profile_func_enter(void *address, void *caller)
 	struct cursor cursor;
 	if (likely(entry && entry <= EVENT_CODE_MASK && cursor_load_fast(&cursor) &&
 		   slot < cursor.top->slot && slot >= local.stubs.floor)) {
-		if (plain_can_push(cursor.top) && likely(push(&cursor, entry, slot + 1, entry)))
+		if (plain_can_push(cursor.top) && likely(plain_push(&cursor, slot + 1, entry)))
 			return;
 		// A filtered call needs no frame where its exit cannot be taken for the top frame's.
 		if (!cursor.top->filter.depth_left && slot + 1 < cursor.top->slot &&
@@ -110,7 +87,8 @@ void __cyg_profile_func_exit(void *address, void *caller)
 		bool is_top = top->function == (entry & EVENT_CODE_MASK) && (top->slot & 1);
 		bool is_here = is_tail_call ? top->slot <= slot && is_top && slot < top[-1].slot
 					    : top->slot == slot + 1;
-		if (likely(is_top && is_here && !top->flags && pop(&cursor, clock_fast_stamp())))
+		if (likely(is_top && is_here && plain_can_pop(top) &&
+			   plain_pop(&cursor, plain_stamp() | OP_LEAVE)))
 			return;
 		if (!(is_top && is_here) && (entry & FUNCTION_IS_COUNTED) &&
 		    slot + !is_tail_call <= top->slot)

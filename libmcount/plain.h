@@ -2,11 +2,9 @@
 // that take these give up at the first doubt, and the general ones start over.
 #pragma once
 
+#include "libmcount/clock.h"
 #include "libmcount/thread.h"
 #include "libmcount/thunks.h"
-
-// Of frame.identity. Building that word from its members in memory would stall the processor.
-#define IDENTITY_SHIFT(member) (8 * (offsetof(struct frame, member) - offsetof(struct frame, identity)))
 
 static ALWAYS_INLINE bool cursor_load_fast(struct cursor *cursor)
 {
@@ -33,6 +31,37 @@ static ALWAYS_INLINE bool plain_can_push(const struct frame *top)
 static ALWAYS_INLINE uint64_t plain_filter_word(const struct frame *top)
 {
 	return top->filter_word - 1;
+}
+
+static ALWAYS_INLINE uint64_t plain_stamp(void)
+{
+	return clock_fast_stamp(local.mode.coarse_time);
+}
+
+// `identity` holds the function, and no flags.
+static ALWAYS_INLINE bool plain_push(const struct cursor *cursor, uintptr_t slot, uint64_t identity)
+{
+	struct frame *top = cursor->top;
+	if (!commit_push(local.sequence, cursor->ring, cursor->state, cursor->state + local.mode.push_step,
+			 cursor->ring->words + state_head(cursor->state), plain_stamp() | (uint32_t)identity,
+			 top + 1, slot, identity | local.mode.frame_flags, plain_filter_word(top)))
+		return false;
+	local.top = top + 1;
+	return true;
+}
+
+static ALWAYS_INLINE bool plain_can_pop(const struct frame *top)
+{
+	return likely(top->flags == (uint8_t)(local.mode.frame_flags >> IDENTITY_SHIFT(flags)));
+}
+
+static ALWAYS_INLINE bool plain_pop(const struct cursor *cursor, uint64_t event)
+{
+	if (!commit_pop(local.sequence, cursor->ring, cursor->state, cursor->state + local.mode.pop_step,
+			cursor->ring->words + state_head(cursor->state), event, &local.stubs.muted_below))
+		return false;
+	local.top = cursor->top - 1;
+	return true;
 }
 
 // For a call that is filtered out. If its like would be too, has the stubs turn them away until the top

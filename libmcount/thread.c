@@ -201,6 +201,16 @@ static bool start_thread(void)
 	return true;
 }
 
+static struct fast_mode choose_fast_mode(bool is_paused)
+{
+	static const uint64_t no_time;
+	return (struct fast_mode){ .push_step = state_moved(0, !is_paused, 1),
+				   .pop_step = state_moved(0, !is_paused, -1),
+				   .frame_flags =
+					   is_paused ? (uint64_t)FRAME_UNSEEN << IDENTITY_SHIFT(flags) : 0,
+				   .coarse_time = is_paused ? &no_time : recorder.coarse_time };
+}
+
 bool thread_service(void)
 {
 	if (local.failures && local.failures++ % RETRY_INTERVAL)
@@ -220,11 +230,11 @@ bool thread_service(void)
 		ring->limit = RING_ATTENTION;
 		return false;
 	}
-	if (local.is_unguarded && !local.thread->is_paused &&
-	    recorder.session->settings.clock_source != CLOCK_SOURCE_KERNEL)
+	local.mode = choose_fast_mode(local.thread->is_paused);
+	if (local.is_unguarded && recorder.session->settings.clock_source != CLOCK_SOURCE_KERNEL)
 		__atomic_compare_exchange_n(&ring->limit, &seen, local.thread->limit, false, __ATOMIC_SEQ_CST,
 					    __ATOMIC_RELAXED);
-	if (ring->limit > 0)
+	if (ring->limit > 0 && !local.thread->is_paused)
 		calibrate_hooks();
 	return true;
 }

@@ -42,6 +42,9 @@ struct frame {
 };
 _Static_assert(sizeof(struct frame) == 1 << STATE_FRAME_SHIFT, "the state word counts in frames");
 
+// Of frame.identity. Building that word from its members in memory would stall the processor.
+#define IDENTITY_SHIFT(member) (8 * (offsetof(struct frame, member) - offsetof(struct frame, identity)))
+
 struct fiber;
 
 struct thread {
@@ -69,12 +72,20 @@ struct thread {
 	uint32_t vfork_calls;
 };
 
+// With tracing off, the fast hooks keep the return stack all the same, for when it comes back on.
+struct fast_mode {
+	uint64_t push_step, pop_step; // for the state word: its head moves only while tracing is on
+	uint64_t frame_flags;         // as in frame.identity
+	const uint64_t *coarse_time;  // read in place of the counter, unless it is NULL
+};
+
 // What the fast hooks read.
 struct thread_local
 {
 	struct stub_thread_data stubs;
 	struct ring *ring; // a copy of *stubs.ring, so that a hook need not wait for that
 
+	struct fast_mode mode;
 	uint64_t *sequence;       // the thread's rseq_cs field
 	struct frame *last_frame; // the top may not go past it
 	struct frame *top;        // a copy for a forked child, which cannot trust the shared state word

@@ -50,7 +50,7 @@ void clock_choose(enum record_clock choice, struct session_settings *settings)
 		settings->vdso_clock_offset = find_vdso_clock();
 }
 
-static uint64_t read_nanoseconds(clockid_t id)
+uint64_t clock_nanoseconds(clockid_t id)
 {
 	struct timespec now;
 	clock_gettime(id, &now);
@@ -59,27 +59,27 @@ static uint64_t read_nanoseconds(clockid_t id)
 
 uint64_t clock_monotonic_ns(void)
 {
-	return read_nanoseconds(CLOCK_MONOTONIC);
+	return clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
 int64_t clock_utc_offset(enum record_clock choice)
 {
 	return choice == RECORD_CLOCK_REALTIME
 		       ? 0
-		       : read_nanoseconds(CLOCK_REALTIME) - read_nanoseconds(clocks[choice].id);
+		       : clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(clocks[choice].id);
 }
 
 struct clock_pair clock_read(const struct session_settings *settings)
 {
 	if (settings->clock_source != CLOCK_SOURCE_COUNTER) {
-		uint64_t now = read_nanoseconds(settings->clock_id);
+		uint64_t now = clock_nanoseconds(settings->clock_id);
 		return (struct clock_pair){ now, now };
 	}
 	// The quickest try is the one that nothing interrupted.
 	struct clock_pair best = { 0 };
 	uint64_t best_span = UINT64_MAX;
 	for (int i = 0; i < PAIR_TRIES; i++) {
-		uint64_t before = machine_counter(), now = read_nanoseconds(settings->clock_id);
+		uint64_t before = machine_counter(), now = clock_nanoseconds(settings->clock_id);
 		uint64_t span = machine_counter() - before;
 		if (span < best_span) {
 			best = (struct clock_pair){ before + span / 2, now };

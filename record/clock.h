@@ -25,6 +25,7 @@ void clock_choose(enum record_clock choice, struct session_settings *settings);
 const char *clock_name(enum record_clock choice);
 clockid_t clock_id_of(enum record_clock choice);
 struct clock_pair clock_read(const struct session_settings *settings);
+uint64_t clock_nanoseconds(clockid_t id);
 uint64_t clock_monotonic_ns(void);
 // Add it to a time on this clock for Unix time.
 int64_t clock_utc_offset(enum record_clock choice);

@@ -151,9 +151,19 @@ static struct error *start_program(struct recorder *recorder)
 	return err;
 }
 
+static void follow_in_kernel(void *context)
+{
+	struct recorder *recorder = context;
+	system_start(recorder->system, recorder->launch.pid,
+		     &(struct system_outputs){ recorder->store, recorder->planner, recorder->event_types });
+	if (recorder->is_idle)
+		system_enable(recorder->system, false);
+}
+
 static struct error *start(struct recorder *recorder, const struct session_settings *settings)
 {
 	const struct job *job = recorder->job;
+	system_prepare(recorder->system);
 	summary_describe_job(job, recorder->program, recorder->path, &recorder->info);
 	struct error *err = segment_create(settings, &recorder->segment);
 	if (!err)
@@ -170,11 +180,10 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 	steering_begin(recorder);
 	if ((err = start_program(recorder)))
 		return err;
-	system_start(recorder->system, recorder->launch.pid,
-		     &(struct system_outputs){ recorder->store, recorder->planner, recorder->event_types });
-
-	if (recorder->is_idle)
-		system_enable(recorder->system, false);
+	if (job->pid)
+		follow_in_kernel(recorder);
+	else
+		requests_before_first_plan(recorder->requests, follow_in_kernel, recorder);
 
 	// After the launch, so that the program does not inherit it.
 	struct sched_param priority = { .sched_priority = job->options->realtime_priority };
@@ -253,6 +262,8 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 	snapshots_take_due(&recorder->snapshots);
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	system_finish(recorder->system, &recorder->info);
+	if (!recorder->segment->session->is_finished)
+		requests_account_for_execs(recorder->requests, system_count_execs(recorder->system));
 	branches_finish(planner_events(recorder->planner)->branches, recorder->store);
 	if (recorder->job->options->ring_size)
 		snapshots_finish(&recorder->snapshots, &recorder->launch, &recorder->info);

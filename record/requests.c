@@ -33,6 +33,8 @@ struct requests {
 	struct python *python;
 	GPtrArray *sessions;
 	GArray *execs;
+	void (*before_first_plan)(void *context);
+	void *context;
 };
 
 static void image_destroy(gpointer pointer)
@@ -81,6 +83,20 @@ static void add_exec(struct requests *requests, uint32_t pid, bool is_traceable)
 void requests_expect(struct requests *requests, uint32_t pid)
 {
 	add_exec(requests, pid, true);
+}
+
+void requests_before_first_plan(struct requests *requests, void (*function)(void *context), void *context)
+{
+	requests->before_first_plan = function;
+	requests->context = context;
+}
+
+void requests_account_for_execs(struct requests *requests, uint64_t count)
+{
+	uint64_t *untraced = &requests->segment->session->losses[LOSS_PROGRAM];
+	// The first program was running before the count began.
+	uint64_t traced = MAX(requests->sessions->len, 1) - 1;
+	*untraced = MAX(*untraced, count - MIN(count, traced));
 }
 
 static void forget_exec(struct requests *requests, uint32_t pid)
@@ -264,6 +280,10 @@ void requests_serve(struct requests *requests)
 		struct request request = session->requests[i];
 		request.text[sizeof(request.text) - 1] = '\0';
 		answer(requests, &request);
+		if (request.kind == REQUEST_PLAN && requests->before_first_plan) {
+			requests->before_first_plan(requests->context);
+			requests->before_first_plan = NULL;
+		}
 		requests_answer(requests, i, &request);
 	}
 }

@@ -20,3 +20,8 @@ void requests_list_processes(const struct requests *requests, GArray *pids);
 void requests_expect(struct requests *requests, uint32_t pid);
 // Whether any such program may still do so. Those that never did are counted as lost.
 bool requests_are_expected(struct requests *requests);
+// The kernel saw this many programs start. Those that never connected are counted as lost, also after an
+// exec that went past libc.
+void requests_account_for_execs(struct requests *requests, uint64_t count);
+// Has `function` called once the first plan is made, which is before any of the program's code runs.
+void requests_before_first_plan(struct requests *requests, void (*function)(void *context), void *context);

@@ -6,10 +6,9 @@
 // Every call of Python code gets a frame, shown or not.
 #pragma once
 
-#include "libmcount/clock.h"
 #include "libmcount/modules.h"
+#include "libmcount/plain.h"
 #include "libmcount/python/functions.h"
-#include "libmcount/thread.h"
 
 // The low bits of a slot. Being odd, it counts as an explicit frame's.
 #define SLOT_PYTHON 5
@@ -42,8 +41,7 @@ static inline bool hides_libraries(const struct frame *caller)
 // True if the top frame is a Python call and the fast hooks are on.
 static inline bool cursor_load_python(struct cursor *cursor)
 {
-	return cursor_load(cursor) && likely((int32_t)state_head(cursor->state) < cursor->ring->limit) &&
-	       likely(frame_is_python(cursor->top));
+	return cursor_load_fast(cursor) && likely(frame_is_python(cursor->top));
 }
 
 static inline bool push_hidden(const struct cursor *cursor, uintptr_t entry, const void *key)
@@ -72,24 +70,14 @@ static inline __attribute__((always_inline)) bool python_push(const struct curso
 
 	// A signal handler that overwrites this makes the commit fail.
 	top[1].return_address = (uintptr_t)key;
-	if (!commit_push(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, 1),
-			 cursor->ring->words + state_head(cursor->state), clock_fast_stamp() | function,
-			 top + 1, python_slot(top, entry), function, top->filter_word - 1))
-		return false;
-	local.top = top + 1;
-	return true;
+	return plain_push(cursor, python_slot(top, entry), function);
 }
 
 static inline __attribute__((always_inline)) bool python_pop(const struct cursor *cursor, enum op op)
 {
-	if (unlikely(cursor->top->flags))
-		return cursor->top->flags == FRAME_HIDDEN && cursor_commit(cursor, NULL, 0, -1, NULL);
-	if (!commit_pop(local.sequence, cursor->ring, cursor->state, state_moved(cursor->state, 1, -1),
-			cursor->ring->words + state_head(cursor->state), clock_fast_stamp() | op,
-			&local.stubs.muted_below))
-		return false;
-	local.top = cursor->top - 1;
-	return true;
+	if (plain_can_pop(cursor->top))
+		return plain_pop(cursor, plain_stamp() | op);
+	return cursor->top->flags == FRAME_HIDDEN && cursor_commit(cursor, NULL, 0, -1, NULL);
 }
 
 static inline __attribute__((always_inline)) void code_enter(struct py_object *code,

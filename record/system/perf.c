@@ -12,6 +12,8 @@
 
 #define MIN_BUFFER_SIZE (16 << 10)
 #define WAKE_SHARE 4
+// PERF_FORMAT_LOST, which kernels and headers have from Linux 6.0.
+#define FORMAT_LOST (1U << 4)
 
 // A sample starts with this, and any other record ends with it.
 struct perf_identity {
@@ -27,19 +29,41 @@ struct buffer {
 struct perf {
 	clockid_t clock;
 	size_t buffer_size;
+	uint64_t read_format;
 	int cpu_count;
 	struct buffer *buffers;
 	GArray *descriptors; // int
 	GArray *task_descriptors;
 };
 
+// Counts nothing, and any user may open it.
+static const struct perf_event_attr dummy_event = {
+	.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true, .exclude_hv = true
+};
+
+static int open_event(struct perf_event_attr *attributes, pid_t tid, int cpu)
+{
+	attributes->size = sizeof(*attributes);
+	return syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool can_open(struct perf_event_attr attributes)
+{
+	attributes.disabled = true;
+	scoped_fd fd = open_event(&attributes, 0, -1);
+	return fd >= 0;
+}
+
 struct perf *perf_create(clockid_t clock, size_t buffer_size)
 {
+	struct perf_event_attr counting = dummy_event;
+	counting.read_format = FORMAT_LOST;
 	struct perf *perf = g_new(struct perf, 1);
 	*perf = (struct perf){
 		.clock = clock,
 		.buffer_size = 1UL << g_bit_storage(
 				       MAX(buffer_size, (size_t)MAX(MIN_BUFFER_SIZE, getpagesize())) - 1),
+		.read_format = can_open(counting) ? FORMAT_LOST : 0,
 		.cpu_count = get_nprocs_conf(),
 		.descriptors = g_array_new(false, false, sizeof(int)),
 		.task_descriptors = g_array_new(false, false, sizeof(int)),
@@ -63,12 +87,6 @@ void perf_destroy(struct perf *perf)
 	g_array_unref(perf->descriptors);
 	g_free(perf->buffers);
 	g_free(perf);
-}
-
-static int open_event(struct perf_event_attr *attributes, pid_t tid, int cpu)
-{
-	attributes->size = sizeof(*attributes);
-	return syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static bool connect_buffer(struct perf *perf, struct buffer *buffer, int fd)
@@ -101,6 +119,7 @@ static bool follow(struct perf *perf, struct perf_event_attr attributes, pid_t t
 	attributes.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attributes.sample_id_all = attributes.inherit = attributes.watermark = attributes.use_clockid = true;
 	attributes.clockid = perf->clock;
+	attributes.read_format = perf->read_format;
 	for (int cpu = 0; cpu < perf->cpu_count; cpu++) {
 		int fd = open_on_cpu(perf, &attributes, tid, cpu);
 		if (fd < 0 && errno == ENODEV)
@@ -116,16 +135,11 @@ static bool follow(struct perf *perf, struct perf_event_attr attributes, pid_t t
 
 bool perf_follow_tasks(struct perf *perf, pid_t tid, bool with_switches, bool with_mappings)
 {
-	return follow(perf,
-		      (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-						.config = PERF_COUNT_SW_DUMMY,
-						.exclude_kernel = true,
-						.exclude_hv = true,
-						.task = true,
-						.comm = true,
-						.mmap = with_mappings,
-						.context_switch = with_switches },
-		      tid);
+	struct perf_event_attr attributes = dummy_event;
+	attributes.task = attributes.comm = true;
+	attributes.mmap = with_mappings;
+	attributes.context_switch = with_switches;
+	return follow(perf, attributes, tid);
 }
 
 // Without PERF_SAMPLE_PERIOD, a tracepoint that adds more than 1 to its count would repeat its sample.
@@ -141,13 +155,6 @@ bool perf_follow_tracepoint(struct perf *perf, pid_t tid, uint32_t id, bool with
 						.exclude_callchain_user = !with_address,
 						.sample_max_stack = 1 },
 		      tid);
-}
-
-static bool can_open(struct perf_event_attr attributes)
-{
-	attributes.disabled = true;
-	scoped_fd fd = open_event(&attributes, 0, -1);
-	return fd >= 0;
 }
 
 bool perf_may_trace_kernel(void)
@@ -166,11 +173,22 @@ bool perf_has_hardware_counters(void)
 
 int perf_open_idle_event(void)
 {
-	return open_event(&(struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-						     .config = PERF_COUNT_SW_DUMMY,
-						     .disabled = true,
-						     .exclude_kernel = true },
-			  0, -1);
+	struct perf_event_attr attributes = dummy_event;
+	attributes.disabled = true;
+	return open_event(&attributes, 0, -1);
+}
+
+uint64_t perf_count_lost(const struct perf *perf)
+{
+	uint64_t total = 0;
+	for (guint i = 0; i < perf->descriptors->len; i++) {
+		struct {
+			uint64_t value, lost;
+		} counts;
+		if (read(g_array_index(perf->descriptors, int, i), &counts, sizeof(counts)) == sizeof(counts))
+			total += counts.lost;
+	}
+	return total;
 }
 
 void perf_enable(struct perf *perf, bool on)

@@ -35,6 +35,8 @@ bool perf_may_trace_kernel(void);
 bool perf_has_hardware_counters(void);
 // An event that does nothing. While one is open, the kernel opens others quickly. -1 on failure.
 int perf_open_idle_event(void);
+// The records that found a buffer full. 0 before Linux 6.0.
+uint64_t perf_count_lost(const struct perf *perf);
 void perf_enable(struct perf *perf, bool on);
 
 // Appends a struct pollfd for each buffer, which wakes when that is a quarter full.

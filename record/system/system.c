@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #include "record/clock.h"
 #include "record/events/choice.h"
+#include "record/process.h"
 #include "record/summary.h"
 #include "record/system/kernel/kernel.h"
 #include "record/system/timeline.h"
@@ -36,7 +36,10 @@ struct system {
 	struct perf *perf;
 	struct batch *batch;
 	struct timeline *timeline;
-	uint64_t lost;
+	uint64_t lost_samples, lost_functions;
+	uint64_t execs;
+	GThread *opener;
+	int first_event;
 	struct error *failure;
 	bool is_off;
 	GThread *reader;
@@ -96,7 +99,7 @@ static struct error *check_no_kernel_items(const struct job *job)
 struct error *system_create(const struct job *job, struct system **ret)
 {
 	struct system *system = *ret = g_new(struct system, 1);
-	*system = (struct system){ .job = job, .stop = -1 };
+	*system = (struct system){ .job = job, .first_event = -1, .stop = -1 };
 	g_mutex_init(&system->lock);
 	system->clock = clock_id_of(job->options->clock);
 	choose_default_events(system);
@@ -164,10 +167,11 @@ static void add_record(void *context, struct moment moment, const struct perf_ev
 		add_task_event(system, moment, record);
 		break;
 	case PERF_RECORD_COMM:
+		system->execs += (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
 		add_name(system, moment, record);
 		break;
 	case PERF_RECORD_LOST: // an id, then the count
-		system->lost += ((const uint64_t *)(record + 1))[1];
+		system->lost_samples += ((const uint64_t *)(record + 1))[1];
 		break;
 	}
 }
@@ -175,12 +179,10 @@ static void add_record(void *context, struct moment moment, const struct perf_ev
 // A thread's earlier events are all in the buffers by the time that a later one is dated.
 static void collect(struct system *system)
 {
-	struct timespec now;
-	clock_gettime(system->clock, &now);
-	uint64_t horizon = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	uint64_t horizon = clock_nanoseconds(system->clock);
 	perf_read(system->perf, system->batch);
 	if (HAVE_KERNEL && system->kernel)
-		system->lost += kernel_read(system->kernel, horizon, system->batch);
+		system->lost_functions += kernel_read(system->kernel, horizon, system->batch);
 	batch_drain(system->batch, horizon, add_record, system);
 }
 
@@ -210,18 +212,6 @@ static void allow_many_descriptors(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-static GArray *list_threads(pid_t pid)
-{
-	GArray *tids = g_array_new(false, false, sizeof(pid_t));
-	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
-	for (const char *name; listing && (name = g_dir_read_name(listing));)
-		g_array_append_vals(tids, &(pid_t){ strtol(name, NULL, 10) }, 1);
-	if (!tids->len)
-		g_array_append_val(tids, pid);
-	return tids;
-}
-
 static bool follow_threads(struct system *system, const GArray *tids)
 {
 	for (guint i = 0; i < tids->len; i++) {
@@ -241,14 +231,28 @@ static size_t buffer_size(const struct system *system)
 		     SWITCH_BUFFER_SIZE);
 }
 
+static gpointer open_first_event(gpointer context)
+{
+	struct system *system = context;
+	system->first_event = perf_open_idle_event();
+	return NULL;
+}
+
+void system_prepare(struct system *system)
+{
+	if (system->wants_tasks || system->kernel)
+		system->opener = g_thread_new("first event", open_first_event, system);
+}
+
 void system_start(struct system *system, pid_t pid, const struct system_outputs *outputs)
 {
-	if (!system->wants_tasks && !system->kernel)
+	if (!system->opener)
 		return;
+	g_thread_join(g_steal_pointer(&system->opener));
 	allow_many_descriptors();
-	// The machine's first event takes some 10 ms to open, and the list should not be that old.
-	scoped_fd first G_GNUC_UNUSED = perf_open_idle_event();
-	g_autoptr(GArray) tids = list_threads(pid);
+	g_autoptr(GArray) tids = process_threads(pid);
+	if (!tids->len)
+		g_array_append_val(tids, pid);
 	system->perf = perf_create(system->clock, buffer_size(system));
 	if (!follow_threads(system, tids) || (system->stop = eventfd(0, EFD_CLOEXEC)) < 0) {
 		system->failure = error_from_errno("perf_event_open");
@@ -282,6 +286,7 @@ void system_enable(struct system *system, bool on)
 
 static void stop(struct system *system)
 {
+	g_clear_pointer(&system->opener, g_thread_join);
 	if (system->reader) {
 		if (HAVE_KERNEL && system->kernel)
 			kernel_enable(system->kernel, false);
@@ -301,9 +306,17 @@ void system_finish(struct system *system, struct info *info)
 	} else if (system->failure) {
 		log_debug("event", "no scheduling events: %s", error_message(system->failure));
 	}
-	if (system->lost)
-		summary_add_loss(info, system->lost,
+	// A buffer tells of an overflow only with its next event, and there may have been none.
+	uint64_t lost = system->lost_functions +
+			MAX(system->lost_samples, system->perf ? perf_count_lost(system->perf) : 0);
+	if (lost)
+		summary_add_loss(info, lost,
 				 "of the kernel's events overflowed its buffer; raise --kernel-buffer");
+}
+
+uint64_t system_count_execs(const struct system *system)
+{
+	return system->execs;
 }
 
 void system_destroy(struct system *system)
@@ -316,6 +329,7 @@ void system_destroy(struct system *system)
 	error_destroy(system->failure);
 	batch_destroy(system->batch);
 	perf_destroy(system->perf);
+	fd_release(&system->first_event);
 	fd_release(&system->stop);
 	g_mutex_clear(&system->lock);
 	g_free(system);

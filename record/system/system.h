@@ -26,6 +26,9 @@ struct system_outputs {
 	struct event_registry *event_types;
 };
 
+// The machine's first perf event in a while takes some 15 ms to open. This begins that wait in the
+// background.
+void system_prepare(struct system *system);
 // Follows all threads of `pid` and their descendants. They should be standing still: a thread that starts
 // meanwhile is missed. Whatever fails now is counted as lost.
 void system_start(struct system *system, pid_t pid, const struct system_outputs *outputs);
@@ -35,3 +38,5 @@ void system_flush(struct system *system, uint32_t tid);
 void system_enable(struct system *system, bool on);
 // Stores the rest, and tells `info` and the user what was lost.
 void system_finish(struct system *system, struct info *info);
+// How many times the threads ran a new program. It is 0 where they were not followed.
+uint64_t system_count_execs(const struct system *system);

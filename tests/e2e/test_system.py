@@ -241,3 +241,29 @@ def test_a_damaged_block_of_events_costs_only_those(uftrace, program, tmp_path):
     (tmp_path / "bad/blocks").write_bytes(blocks)
     result = uftrace("replay", "-d", "bad")
     assert "usleep();" in result.stdout and "lacks some of the kernel's events" in result.stderr
+
+
+@needs_perf
+def test_an_exec_that_goes_past_libc_is_counted(uftrace, build):
+    program = build("""
+        #include <sys/syscall.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(int argc, char **argv)
+        {
+            char *again[] = { argv[0], "child", NULL };
+            if (argc == 1 && !fork())
+                execv(again[0], again);
+            if (argc == 1 && !fork()) {
+        #ifdef __x86_64__
+                asm volatile("syscall" :: "a"(SYS_execve), "D"(again[0]), "S"(again), "d"(0) : "memory");
+        #else
+                asm volatile("mov x8, %0; mov x0, %1; mov x1, %2; mov x2, 0; svc 0"
+                             :: "i"(SYS_execve), "r"(again[0]), "r"(again) : "x0", "x1", "x2", "x8", "memory");
+        #endif
+            }
+            while (wait(NULL) > 0)
+                continue;
+        }""")
+    assert "not recorded: 1 programs were started" in uftrace("record", program).stderr
+    assert calls(uftrace)["main"] == 2
