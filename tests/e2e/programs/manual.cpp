@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -72,6 +73,7 @@ int main(int argc, char **)
 		handle_request(id);
 	if (argc == 1)
 		return !load() || usleep(12000);
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	dprintf(STDOUT_FILENO, "%d\n", getpid());
 	for (struct pollfd input = { STDIN_FILENO, POLLIN, 0 }; poll(&input, 1, 5) <= 0;)
 		handle_request(0);
