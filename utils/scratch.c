@@ -28,7 +28,6 @@ static void remove_all_and_end(int number)
 		if (path)
 			remove_path(path);
 	}
-	signal(number, SIG_DFL);
 	raise(number);
 }
 
@@ -45,12 +44,13 @@ static void replace_first(const char *old, const char *new)
 void scratch_mark(const char *path)
 {
 	static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
+	const struct sigaction once = { .sa_handler = remove_all_and_end, .sa_flags = SA_RESETHAND };
 	owner = getpid();
 	replace_first(NULL, path);
 	for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
 		struct sigaction present;
 		if (!sigaction(ending_signals[i], NULL, &present) && present.sa_handler == SIG_DFL)
-			signal(ending_signals[i], remove_all_and_end);
+			sigaction(ending_signals[i], &once, NULL);
 	}
 }
 
