@@ -58,9 +58,11 @@ check-aarch64: all ## cross-build, and run the tests in an emulated AArch64 mach
 	@tests/aarch64/build $(BUILD)/aarch64 -j$(JOBS) all unit-tests fuzzers
 	@$(CC) -g -pg -o $(BUILD)/aarch64/convention tests/e2e/programs/aarch64/convention.c
 	@$(abspath $(PROGRAM)) record -a --no-libcall -d $(BUILD)/aarch64/host.data $(BUILD)/aarch64/convention
-	@for machine in $(or $(MACHINE),$(if $(TESTS),plain,full plain)); do \
-		tests/aarch64/emulate $(BUILD)/aarch64 $$machine tests/aarch64/suite $$machine $(TESTS) || exit; \
-	done
+ifdef TESTS
+	@tests/aarch64/emulate $(BUILD)/aarch64 $(or $(MACHINE),plain) tests/aarch64/suite chosen $(TESTS)
+else
+	@tests/aarch64/check $(BUILD)/aarch64 $(JOBS)
+endif
 
 check-browser: all ## test the page of `uftrace view` in headless Chromium
 	@scripts/setup browser

@@ -3,6 +3,7 @@
 Lines at the top of a program: expect-calls, flags, needs-cpu, modes, compilers, plugin and plugin-variants.
 A plugin is the same file built with -DPLUGIN=N as libpluginN.so.
 """
+import os
 import platform
 import re
 from pathlib import Path
@@ -16,6 +17,8 @@ MODES = {"pg": ["-pg"], "fentry": ["-pg", "-mfentry"], "cyg": ["-finstrument-fun
 if platform.machine() != "x86_64":
     del MODES["fentry"]
 CPU_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
+# `make check-aarch64` turns on pointer authentication with these.
+EXTRA_FLAGS = os.environ.get("TRANSPARENCY_FLAGS", "").split()
 SOURCES = sorted((PROGRAMS / "transparency").glob("*.c*"))
 BUILDS = [("gcc", mode, level) for mode in MODES for level in ("-O0", "-O2")]
 BUILDS += [("clang", mode, "-O2") for mode in MODES]
@@ -33,7 +36,7 @@ def applies(source, compiler, mode):
 def build_case(run, source, compiler, mode, level):
     if source.suffix == ".cpp":
         compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
-    flags = ["-pthread", "-D_GNU_SOURCE", *header(source, "flags")]
+    flags = ["-pthread", "-D_GNU_SOURCE", *header(source, "flags"), *EXTRA_FLAGS]
     compile_unit = [compiler, level, "-c", source, "-o", "unit.o", *flags]
     # Linking without -pg leaves gprof's timer out of the untraced run.
     run(*compile_unit, *MODES[mode])

@@ -108,7 +108,8 @@ def test_rust_values(run, calls, level):
     chosen = "^values::(text|shapes)$"
     text, shapes = calls("-P", chosen, "--no-libcall", "-a", "--expand-structs", "./values")
     assert text == 'values::text("héllo", 3) = "llo";'
-    assert shapes == "values::shapes(Pair{x=1, y=2.000000}, {}, Option{...}, -5) = Three{a=3, b=4, c=-5};"
+    result = in_memory("Three{a=3, b=4, c=-5}")
+    assert shapes == "values::shapes(Pair{x=1, y=2.000000}, {}, Option{...}, -5) = " + result + ";"
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

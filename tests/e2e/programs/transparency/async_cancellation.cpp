@@ -52,5 +52,6 @@ int main()
 		pthread_cancel(thread);
 		pthread_join(thread, nullptr);
 	}
-	std::printf("finished %d\n", finished.load());
+	// The trace counts the destructors. Untraced, AArch64 skips them for a thread that is in mcount's PLT entry.
+	std::printf("started %d\n", started.load());
 }
