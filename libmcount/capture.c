@@ -102,7 +102,10 @@ static size_t read_place(struct capture *capture, const struct capture_step *ste
 		read_register(capture, step, &next, bytes + count * next.offset);
 	}
 	size_t done = 0;
-	for (; done < size && done < sizeof(bytes); done++)
+	size = size < sizeof(bytes) ? size : sizeof(bytes);
+	for (; done + WORD <= size; done += WORD)
+		__builtin_memcpy(to + done, bytes + done, WORD);
+	for (; done < size; done++)
 		to[done] = bytes[done];
 	return done;
 }

@@ -27,7 +27,7 @@ struct fiber *fiber_create(void)
 		.frames = frames, .top = frames, .capacity = FIRST_FRAME_COUNT, .id = ++last_id
 	};
 	frames[0] = (struct frame){ 0 };
-	frame_set_filter(frames, filter_root_state(&recorder.session->filter));
+	frames->filter_word = filter_word_of(filter_root_state(&recorder.session->filter));
 	return fiber;
 }
 
@@ -131,7 +131,7 @@ void fiber_start_empty(struct fiber *fiber)
 	fiber->frames[0].slot = 0;
 	fiber->floor = UINTPTR_MAX;
 	fiber->home = NULL;
-	frame_set_filter(fiber->frames, filter_root_state(&recorder.session->filter));
+	fiber->frames->filter_word = filter_word_of(filter_root_state(&recorder.session->filter));
 	fiber_install(fiber, fiber->frames);
 }
 
@@ -225,11 +225,11 @@ void fiber_refilter(void)
 	const struct filter_settings *settings = &recorder.session->filter;
 	struct frame *frame = local.thread->fiber->frames, *top = ring_top();
 	struct filter_state state = filter_root_state(settings);
-	frame_set_filter(frame, state);
+	frame->filter_word = filter_word_of(state);
 	while (frame++ < top) {
 		filter_enter(settings, &site_of(frame->function)->rule, !(frame->flags & FRAME_UNMATCHED),
 			     &state);
-		frame_set_filter(frame, state);
+		frame->filter_word = filter_word_of(state);
 	}
 	ring_set_top(top);
 }

@@ -18,11 +18,12 @@ struct fiber {
 	const struct thread *home; // set if it is this thread's own stack
 };
 
-static inline void frame_set_filter(struct frame *frame, struct filter_state state)
+// As a frame holds it.
+static inline uint64_t filter_word_of(struct filter_state state)
 {
 	if (filter_is_closed(&recorder.session->filter, state))
 		state.depth_left = 0;
-	frame->filter = state;
+	return (struct frame){ .filter = state }.filter_word;
 }
 
 extern INTERNAL size_t waiting_fibers;

@@ -19,11 +19,13 @@ struct call {
 	const struct site *site;
 	struct hook_registers *registers;           // NULL for -finstrument-functions
 	const struct interpreted_call *interpreted; // or NULL
-	struct frame frame;
+	uint32_t function;
+	uintptr_t slot;
 	uintptr_t caller;
 	uintptr_t thunk;
 	bool is_tail_call;
 	bool is_adopted; // it began unseen
+	bool recovers;
 };
 
 enum outcome {
@@ -56,7 +58,8 @@ static bool commit_after_values(const struct cursor *cursor, uint64_t *words, ui
 }
 
 // Not inlined, so that only calls with values need this much of the program's stack.
-__attribute__((noinline)) static bool push_with_details(const struct cursor *cursor, const struct call *call)
+__attribute__((noinline)) static bool push_with_details(const struct cursor *cursor, const struct call *call,
+							const struct frame *frame)
 {
 	const struct site *site = call->site;
 	uint64_t words[RING_RECORD_WORDS];
@@ -74,8 +77,8 @@ __attribute__((noinline)) static bool push_with_details(const struct cursor *cur
 		words[count++] = sizeof(uint64_t);
 		words[count++] = call->caller;
 	}
-	return commit_after_values(cursor, words, count, values ? OP_ARGUMENTS : OP_CALLSITE,
-				   call->frame.function, &call->frame);
+	return commit_after_values(cursor, words, count, values ? OP_ARGUMENTS : OP_CALLSITE, call->function,
+				   frame);
 }
 
 __attribute__((flatten, noinline)) static bool pop_with_retval(const struct cursor *cursor, uint32_t function,
@@ -90,14 +93,14 @@ __attribute__((flatten, noinline)) static bool pop_with_retval(const struct curs
 	return commit_after_values(cursor, words, count, OP_RETVAL, OP_LEAVE, NULL);
 }
 
-static bool push(const struct cursor *cursor, const struct call *call)
+static bool push(const struct cursor *cursor, const struct call *call, const struct frame *frame)
 {
-	if (call->frame.flags & (FRAME_HIDDEN | FRAME_UNSEEN))
-		return cursor_commit(cursor, NULL, 0, 1, &call->frame);
+	if (frame->flags & (FRAME_HIDDEN | FRAME_UNSEEN))
+		return cursor_commit(cursor, NULL, 0, 1, frame);
 	if (call->site->argument_steps || (call->site->rule.flags & RULE_CALLSITE))
-		return push_with_details(cursor, call);
-	uint64_t word = clock_stamp() | call->frame.function;
-	return cursor_commit(cursor, &word, 1, 1, &call->frame);
+		return push_with_details(cursor, call, frame);
+	uint64_t word = clock_stamp() | call->function;
+	return cursor_commit(cursor, &word, 1, 1, frame);
 }
 
 static bool condition_holds(const struct call *call)
@@ -130,48 +133,56 @@ static bool grow_stack(void)
 	return cursor_acquire(&cursor) && fiber_reserve(cursor.top - local.thread->fiber->frames + 2);
 }
 
-// Fills in the frame's filter state and flags.
-static unsigned judge(const struct frame *top, struct call *call)
+struct judgement {
+	unsigned verdict;
+	unsigned flags;
+	uint64_t filter_word;
+};
+
+static unsigned flags_when_shown(const struct site *site, bool has_values)
 {
-	struct frame *frame = &call->frame;
+	return (site->retval_steps && has_values ? FRAME_RETVAL : 0) |
+	       (site->rule.flags & RULES_THAT_SAMPLE ? FRAME_SAMPLED : 0);
+}
+
+static struct judgement judge(const struct frame *top, const struct call *call)
+{
 	struct filter_state state = top->filter;
 	bool holds = condition_holds(call);
 	unsigned verdict = filter_enter(&recorder.session->filter, &call->site->rule, holds, &state);
-	frame_set_filter(frame, state);
-	frame->flags = holds ? 0 : FRAME_UNMATCHED;
-	if (!(verdict & VERDICT_SHOW))
-		frame->flags |= FRAME_HIDDEN;
-	else if (local.thread->is_paused || call->is_adopted)
-		frame->flags |= FRAME_UNSEEN;
-	else if (unlikely(call->site->rule.flags & RULES_THAT_SAMPLE))
-		frame->flags |= FRAME_SAMPLED;
-	if ((verdict & VERDICT_SHOW) && call->site->retval_steps && (call->registers || call->interpreted))
-		frame->flags |= FRAME_RETVAL;
+	unsigned flags = verdict & VERDICT_SHOW
+				 ? flags_when_shown(call->site, call->registers || call->interpreted)
+				 : FRAME_HIDDEN;
+	if ((verdict & VERDICT_SHOW) && (local.thread->is_paused || call->is_adopted))
+		flags = (flags & ~FRAME_SAMPLED) | FRAME_UNSEEN;
+	if (!holds)
+		flags |= FRAME_UNMATCHED;
 	if ((verdict & VERDICT_FIRE) && (call->site->rule.flags & RULE_RECOVER) && call->registers)
-		frame->flags |= FRAME_RECOVERS;
-	return call->is_adopted ? 0 : verdict;
+		flags |= FRAME_RECOVERS;
+	return (struct judgement){ call->is_adopted ? 0 : verdict, flags, filter_word_of(state) };
 }
 
-static void choose_return(const struct frame *top, struct call *call)
+// Chooses the call's thunk too.
+static struct frame make_frame(const struct frame *top, struct call *call, struct judgement judgement)
 {
-	struct frame *frame = &call->frame;
-	frame->tail_calls = call->is_tail_call && top->slot == frame->slot ? top->tail_calls + 1 : 0;
-	if (!(call->registers || call->is_adopted) || call->is_tail_call)
-		return;
-	if (!call->is_adopted)
+	unsigned tail_calls = call->is_tail_call && top->slot == call->slot ? top->tail_calls + 1 : 0;
+	if (call->registers && !call->is_tail_call)
 		call->thunk = call->site->flags & SITE_KEEPS_RETURN ? 0 : thunk_find_or_create(call->caller);
-	if (!call->thunk) {
-		frame->flags |= FRAME_NO_THUNK;
-		frame->return_address = call->caller;
-	}
+	bool lacks_thunk = (call->registers || call->is_adopted) && !call->is_tail_call && !call->thunk;
+	return (struct frame){ .slot = call->slot,
+			       .identity = frame_identity(
+				       call->function, judgement.flags | (lacks_thunk ? FRAME_NO_THUNK : 0),
+				       tail_calls),
+			       .filter_word = judgement.filter_word,
+			       .return_address = call->interpreted ? call->interpreted->key : call->caller };
 }
 
 static enum outcome try_enter(const struct cursor *cursor, struct call *call)
 {
 	const struct frame *top = cursor->top;
-	struct frame *frame = &call->frame;
-	unsigned verdict = judge(top, call);
-	if ((verdict & VERDICT_FIRE) && switch_tracing(&call->site->rule))
+	struct judgement judgement = judge(top, call);
+	bool fires = judgement.verdict & VERDICT_FIRE;
+	if (fires && switch_tracing(&call->site->rule))
 		return OUTCOME_RETRY;
 
 	if (unlikely(top >= local.last_frame)) {
@@ -182,27 +193,29 @@ static enum outcome try_enter(const struct cursor *cursor, struct call *call)
 			recorder_count_loss(LOSS_NO_MEMORY);
 			return OUTCOME_NO_FRAME;
 		}
-		if (verdict & VERDICT_SHOW)
+		if (judgement.verdict & VERDICT_SHOW)
 			recorder_count_loss(LOSS_DEPTH);
-		frame->flags = FRAME_HIDDEN;
+		judgement.flags = FRAME_HIDDEN;
 	}
 
 	enum outcome outcome = OUTCOME_NO_FRAME;
-	if ((frame->flags & FRAME_HIDDEN) && call->registers && frame->filter_word == top->filter_word) {
+	if ((judgement.flags & FRAME_HIDDEN) && call->registers &&
+	    judgement.filter_word == top->filter_word) {
 		plain_mute(top);
 	} else {
-		choose_return(top, call);
-		if (unlikely(frame->tail_calls > MAX_TAIL_CALLS)) {
+		const struct frame frame = make_frame(top, call, judgement);
+		if (unlikely(frame.tail_calls > MAX_TAIL_CALLS)) {
 			stack_pop(cursor, OP_LEAVE);
 			return OUTCOME_RETRY;
 		}
-		if (!push(cursor, call))
+		if (!push(cursor, call, &frame))
 			return OUTCOME_RETRY;
 		outcome = OUTCOME_PUSHED;
-		if (unlikely(frame->flags & FRAME_SAMPLED))
+		call->recovers = judgement.flags & FRAME_RECOVERS;
+		if (unlikely(judgement.flags & FRAME_SAMPLED))
 			samples_enter();
 	}
-	if (unlikely(call->site->rule.flags & RULE_FINISH) && (verdict & VERDICT_FIRE))
+	if (unlikely(call->site->rule.flags & RULE_FINISH) && fires)
 		control_finish();
 	return outcome;
 }
@@ -230,7 +243,8 @@ __attribute__((flatten, noinline)) static uintptr_t enter_by_rules(uint32_t func
 	call.site = site_of(function);
 	call.registers = registers;
 	call.interpreted = NULL;
-	call.frame = (struct frame){ .slot = slot, .function = function };
+	call.function = function;
+	call.slot = slot;
 	call.caller = real_return_address(registers->return_address);
 	call.thunk = 0;
 	call.is_tail_call = is_thunk_address(registers->return_address);
@@ -244,7 +258,7 @@ __attribute__((flatten, noinline)) static uintptr_t enter_by_rules(uint32_t func
 	if (!recorder_is_active() || (call.site->flags & SITE_UNTRACED) ||
 	    !enter(&call, slot + !call.is_tail_call))
 		return 0;
-	if (unlikely(call.frame.flags & FRAME_RECOVERS))
+	if (unlikely(call.recovers))
 		recover_return_addresses(slot);
 	return call.thunk;
 }
@@ -254,11 +268,10 @@ __attribute__((flatten, noinline)) static uintptr_t
 enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_registers *registers)
 {
 	const struct site *site = site_of(function);
-	uint64_t flags = (site->retval_steps ? FRAME_RETVAL : 0) |
-			 (site->rule.flags & RULES_THAT_SAMPLE ? FRAME_SAMPLED : 0);
+	unsigned flags = flags_when_shown(site, true);
 	uintptr_t thunk = 0;
 	struct frame frame = { .slot = (uintptr_t)&registers->return_address,
-			       .identity = function | flags << IDENTITY_SHIFT(flags),
+			       .identity = frame_identity(function, flags, 0),
 			       .filter_word = plain_filter_word(cursor->top) };
 	if (!plain_can_push(cursor->top) ||
 	    !plain_find_return(cursor->top, &registers->return_address, &thunk, &frame.identity))
@@ -276,7 +289,7 @@ enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_r
 uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
 {
 	struct cursor cursor;
-	return cursor_load_fast(&cursor) && !local.mode.frame_flags && site_is_plain(site_of(function))
+	return cursor_load_fast(&cursor) && !local.mode.identity && site_is_plain(site_of(function))
 		       ? enter_with_details(&cursor, function, registers)
 		       : enter_by_rules(function, registers);
 }
@@ -285,7 +298,8 @@ void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address)
 {
 	uintptr_t *return_address = saved_return_address(slot);
 	struct call call = { .site = site_of(function),
-			     .frame = { .slot = slot, .function = function },
+			     .function = function,
+			     .slot = slot,
 			     .caller = real_return_address(plain_address(*return_address)),
 			     .is_adopted = true };
 	keeps_return_address |=
@@ -297,7 +311,7 @@ void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address)
 		*return_address = call.thunk;
 }
 
-void hook_leave_general(struct hook_registers *registers)
+__attribute__((noinline)) static void leave_by_rules(struct hook_registers *registers)
 {
 	if (!recorder_is_active())
 		return;
@@ -317,6 +331,16 @@ void hook_leave_general(struct hook_registers *registers)
 	}
 }
 
+void hook_leave_general(struct hook_registers *registers)
+{
+	struct cursor cursor;
+	bool only_has_result = cursor_load_fast(&cursor) && !local.mode.identity &&
+			       cursor.top->slot == (uintptr_t)&registers->return_address &&
+			       cursor.top->flags == FRAME_RETVAL && !cursor.top->tail_calls;
+	if (!only_has_result || !pop_with_retval(&cursor, cursor.top->function, registers))
+		leave_by_rules(registers);
+}
+
 void hook_explicit_enter_general(uintptr_t address, uintptr_t slot, uintptr_t caller)
 {
 	if (recorder.session && recorder.session->ignores_explicit_hooks)
@@ -327,7 +351,8 @@ void hook_explicit_enter_general(uintptr_t address, uintptr_t slot, uintptr_t ca
 		return;
 	}
 	struct call call = { .site = site_of(function),
-			     .frame = { .slot = slot + 1, .function = function },
+			     .function = function,
+			     .slot = slot + 1,
 			     .caller = real_return_address(caller) };
 	if (!(call.site->flags & SITE_UNTRACED))
 		enter(&call, slot + 1);
@@ -373,8 +398,7 @@ void hook_interpreted_enter(const struct interpreted_call *interpreted, uintptr_
 {
 	struct call call = { .site = site_of(interpreted->function),
 			     .interpreted = interpreted,
-			     .frame = { .slot = interpreted->slot,
-					.function = interpreted->function,
-					.return_address = interpreted->key } };
+			     .function = interpreted->function,
+			     .slot = interpreted->slot };
 	enter(&call, bound);
 }

@@ -18,7 +18,7 @@ static ALWAYS_INLINE bool plain_find_return(const struct frame *top, const uintp
 	uintptr_t slot = (uintptr_t)return_slot;
 	if (likely(slot < top->slot))
 		return likely(slot >= local.stubs.floor && (*thunk = thunk_find(*return_slot)));
-	*identity |= (top->tail_calls + 1ULL) << IDENTITY_SHIFT(tail_calls);
+	*identity |= frame_identity(0, 0, top->tail_calls + 1);
 	return slot == top->slot && is_thunk_address(*return_slot) && top->tail_calls < MAX_TAIL_CALLS;
 }
 
@@ -44,7 +44,7 @@ static ALWAYS_INLINE bool plain_push(const struct cursor *cursor, uintptr_t slot
 	struct frame *top = cursor->top;
 	if (!commit_push(local.sequence, cursor->ring, cursor->state, cursor->state + local.mode.push_step,
 			 cursor->ring->words + state_head(cursor->state), plain_stamp() | (uint32_t)identity,
-			 top + 1, slot, identity | local.mode.frame_flags, plain_filter_word(top)))
+			 top + 1, slot, identity | local.mode.identity, plain_filter_word(top)))
 		return false;
 	local.top = top + 1;
 	return true;
@@ -52,7 +52,7 @@ static ALWAYS_INLINE bool plain_push(const struct cursor *cursor, uintptr_t slot
 
 static ALWAYS_INLINE bool plain_can_pop(const struct frame *top)
 {
-	return likely(top->flags == (uint8_t)(local.mode.frame_flags >> IDENTITY_SHIFT(flags)));
+	return likely(top->flags == ((struct frame){ .identity = local.mode.identity }).flags);
 }
 
 static ALWAYS_INLINE bool plain_pop(const struct cursor *cursor, uint64_t event)

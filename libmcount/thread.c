@@ -206,8 +206,7 @@ static struct fast_mode choose_fast_mode(bool is_paused)
 	static const uint64_t no_time;
 	return (struct fast_mode){ .push_step = state_moved(0, !is_paused, 1),
 				   .pop_step = state_moved(0, !is_paused, -1),
-				   .frame_flags =
-					   is_paused ? (uint64_t)FRAME_UNSEEN << IDENTITY_SHIFT(flags) : 0,
+				   .identity = frame_identity(0, is_paused ? FRAME_UNSEEN : 0, 0),
 				   .coarse_time = is_paused ? &no_time : recorder.coarse_time };
 }
 

@@ -42,8 +42,11 @@ struct frame {
 };
 _Static_assert(sizeof(struct frame) == 1 << STATE_FRAME_SHIFT, "the state word counts in frames");
 
-// Of frame.identity. Building that word from its members in memory would stall the processor.
-#define IDENTITY_SHIFT(member) (8 * (offsetof(struct frame, member) - offsetof(struct frame, identity)))
+// Building a frame's words from their members in memory would stall the processor.
+static inline uint64_t frame_identity(uint32_t function, uint8_t flags, uint8_t tail_calls)
+{
+	return function | (uint64_t)flags << 32 | (uint64_t)tail_calls << 40;
+}
 
 struct fiber;
 
@@ -75,7 +78,7 @@ struct thread {
 // With tracing off, the fast hooks keep the return stack all the same, for when it comes back on.
 struct fast_mode {
 	uint64_t push_step, pop_step; // for the state word: its head moves only while tracing is on
-	uint64_t frame_flags;         // as in frame.identity
+	uint64_t identity;            // the flags of a new frame, in their place
 	const uint64_t *coarse_time;  // read in place of the counter, unless it is NULL
 };
 

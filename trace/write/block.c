@@ -2,18 +2,28 @@
 
 #include <string.h>
 #include <xxhash.h>
+#define ZSTD_STATIC_LINKING_ONLY // for ZSTD_c_literalCompressionMode
 #include <zstd.h>
 
 // Below this, a zstd frame's own overhead eats the gain.
 #define MIN_COMPRESSED_SIZE 64
 
-// Below 0, zstd leaves out entropy coding.
-#define QUICK_LEVEL (-3)
+// 0 leaves a parameter to zstd.
+struct effort {
+	int level; // below 0, it looks for fewer matches, and leaves out entropy coding
+	int min_match;
+	int hash_log;
+	int codes_literals;
+};
 
-enum effort {
-	EFFORT_FULL,
-	EFFORT_ENTROPY,
-	EFFORT_MATCHES,
+static const struct effort full_effort = { .level = 1 };
+// The program waits for symbols, and for values, which are ten times the size of their calls.
+static const struct effort quick_effort = { .level = -3 };
+// Calls repeat in long runs, of few kinds.
+static const struct effort effort_for_ops = { .level = 1, .min_match = 7, .hash_log = 12 };
+// Times repeat only by chance: all the gain is in entropy coding.
+static const struct effort effort_for_times = {
+	.level = -1000, .min_match = 7, .hash_log = 6, .codes_literals = true
 };
 
 struct block_builder {
@@ -44,27 +54,25 @@ void block_builder_set_compression(struct block_builder *builder, bool compresse
 	builder->is_plain = !compresses;
 }
 
-// The program waits for symbols, and for values, which are ten times the size of their calls.
-static enum effort effort_for(enum block_type type, unsigned section)
+static const struct effort *effort_for(enum block_type type, unsigned section)
 {
-	if (type == BLOCK_CHUNK && (section == CHUNK_DELTAS || section == CHUNK_WIDE))
-		return EFFORT_ENTROPY;
-	return (type == BLOCK_CHUNK && section == CHUNK_PAYLOADS) || type == BLOCK_MODULE ? EFFORT_MATCHES
-											  : EFFORT_FULL;
+	if (type != BLOCK_CHUNK)
+		return type == BLOCK_MODULE ? &quick_effort : &full_effort;
+	return section == CHUNK_OPS                               ? &effort_for_ops
+	       : section == CHUNK_DELTAS || section == CHUNK_WIDE ? &effort_for_times
+	       : section == CHUNK_PAYLOADS                        ? &quick_effort
+								  : &full_effort;
 }
 
-static size_t store_section(ZSTD_CCtx *compressor, const struct section *section, enum effort effort,
+static size_t store_section(ZSTD_CCtx *compressor, const struct section *section, const struct effort *effort,
 			    uint8_t *out)
 {
 	if (compressor && section->size >= MIN_COMPRESSED_SIZE) {
-		ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
-				       effort == EFFORT_MATCHES ? QUICK_LEVEL : 1);
-		// Times repeat only by chance: all the gain is in entropy coding, so look for few matches.
-		if (effort == EFFORT_ENTROPY) {
-			ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
-			ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 6);
-		}
+		ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, effort->level);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, effort->min_match);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, effort->hash_log);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, effort->codes_literals);
 		size_t size =
 			ZSTD_compress2(compressor, out, section->size - 1, section->bytes, section->size);
 		if (!ZSTD_isError(size))
