@@ -236,3 +236,13 @@ uint64_t lanes_time_limit(const struct walker *walker)
 		return UINT64_MAX;
 	return other->next_time + comes_before(other->next_time, walker->current, other);
 }
+
+uint64_t lanes_end_time(const struct walker *walker)
+{
+	uint64_t time = 0;
+	for (uint32_t id = 0; id < walker->lanes->len; id++) {
+		const struct lane *lane = walker->lanes->pdata[id];
+		time = MAX(time, lane ? lane->end_time : 0);
+	}
+	return time;
+}

@@ -344,11 +344,24 @@ char *trace_function_source(const struct trace *trace, uint32_t id)
 				     : NULL;
 }
 
+// The variants of a constructor or destructor, such as C1 and C2, are often one function, and uftrace saves
+// only one of its names.
+static bool is_same_function(const char *a, const char *b)
+{
+	size_t i = 0;
+	while (a[i] && a[i] == b[i])
+		i++;
+	return a[i] == b[i] ||
+	       (g_ascii_isdigit(a[i]) && g_ascii_isdigit(b[i]) && g_str_has_prefix(a, "_ZN") &&
+		strchr("CD", a[i - 1]) && strcmp(a + i + 1, b + i + 1) == 0);
+}
+
 static bool defines(const struct trace *trace, const struct trace_module *module, const char *symbol)
 {
 	for (uint32_t i = 0; i < module->function_count; i++) {
 		const struct trace_function *function = function_of(trace, module->first_function + i);
-		if (function->type != 'P' && function->type != 't' && strcmp(function->symbol, symbol) == 0)
+		if (function->type != 'P' && function->type != 't' &&
+		    is_same_function(function->symbol, symbol))
 			return true;
 	}
 	return false;

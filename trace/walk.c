@@ -270,11 +270,17 @@ static bool next_event(struct walker *walker)
 	}
 }
 
-static void report_unmatched_once(struct filter_plan *plan, unsigned *flags)
+static void finish(struct walker *walker)
 {
-	if (!(*flags & WALK_QUIET))
-		filter_plan_report_unmatched(plan);
-	*flags |= WALK_QUIET;
+	if (walker->flags & WALK_PROGRESS)
+		progress_clear();
+	if (walker->flags & WALK_QUIET)
+		return;
+	walker->flags |= WALK_QUIET;
+	if (walker->is_judged_late)
+		filter_plan_report_unmatched(walker->plan);
+	if (!walker->latest_task)
+		filter_plan_report_missed_range(walker->plan, lanes_end_time(walker));
 }
 
 const struct event *walk_next_slow(struct walk *walk)
@@ -286,10 +292,8 @@ const struct event *walk_next_slow(struct walk *walk)
 		const struct side_event *external = next_external(walker);
 		walk->time_limit = MIN(lanes_time_limit(walker), external ? external->time : UINT64_MAX);
 	}
-	if (!has_event && walker->flags & WALK_PROGRESS)
-		progress_clear();
 	if (!has_event)
-		report_unmatched_once(walker->plan, &walker->flags);
+		finish(walker);
 	return has_event ? &walker->event : NULL;
 }
 
@@ -328,8 +332,9 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 	if (err)
 		return err;
 	// A running recording may yet gain the functions, so it is judged at the end.
-	if (!(flags & WALK_FOLLOW && trace_is_running(trace)))
-		report_unmatched_once(plan, &flags);
+	bool is_judged_late = flags & WALK_FOLLOW && trace_is_running(trace);
+	if (!is_judged_late && !(flags & WALK_QUIET))
+		filter_plan_report_unmatched(plan);
 
 	bool follows = flags & WALK_FOLLOW && trace->native;
 	bool is_in_time_order =
@@ -350,6 +355,7 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 		.plan = plan,
 		.flags = flags,
 		.is_in_time_order = is_in_time_order,
+		.is_judged_late = is_judged_late,
 		.lanes = g_ptr_array_new(),
 		.waiting = g_ptr_array_new(),
 		.starved = g_ptr_array_new(),

@@ -25,6 +25,7 @@ struct walker {
 	struct filter_plan *plan;
 	unsigned flags;
 	bool is_in_time_order;
+	bool is_judged_late; // unmatched filters are reported at the end
 
 	GPtrArray *lanes;   // by task id; NULL for a task that is left out
 	GPtrArray *waiting; // a heap, earliest first
@@ -59,3 +60,5 @@ void lanes_inject(struct walker *walker, struct lane *lane, const struct steps *
 void lanes_reserve_frames(struct walker *walker, size_t count);
 // The time from which the inline part of walk_next() must hand over.
 uint64_t lanes_time_limit(const struct walker *walker);
+// Of the latest record that any lane has read.
+uint64_t lanes_end_time(const struct walker *walker);

@@ -2,6 +2,7 @@
 import os
 import pty
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -30,14 +31,14 @@ def measure_page(bench: Bench, chromium: str) -> tuple[float, float]:
     raise RuntimeError("the page was not drawn")
 
 
-def first_screen(bench: Bench, tracer: Path) -> float:
-    """Milliseconds until `main` is on the terminal."""
+def first_screen(bench: Bench, tracer: Path, limit: float = 600) -> float:
+    """Milliseconds until the first graph or list of sessions is on the terminal, or `limit` seconds have passed."""
     master, terminal = pty.openpty()
     start, shown = time.perf_counter(), b""
     with subprocess.Popen([str(tracer), "tui", "-d", bench.data_of(tracer)], cwd=bench.scratch, stdin=terminal,
                           stdout=terminal, stderr=subprocess.DEVNULL, env={"TERM": "xterm"}) as tui:
         os.close(terminal)
-        while b"main" not in shown:
+        while not re.search(rb"\(1\) |[Ss]ession", shown) and select.select([master], [], [], limit)[0]:
             shown += os.read(master, 65536)
         elapsed = time.perf_counter() - start
         tui.send_signal(signal.SIGKILL)

@@ -70,7 +70,7 @@ void recordings_list_caveats(const struct recordings *recordings, enum side side
 	if (!(recordings->stats_flags & STATS_COMPENSATE) && totals->time &&
 	    overhead > NOTABLE_OVERHEAD * totals->time)
 		add_caveat(caveats,
-			   "%sabout %.0f%% of the time shown is the cost of tracing (%.0f ns a call); "
+			   "%sabout %.0f%% of the self time shown is the cost of tracing (%.0f ns a call); "
 			   "--compensate subtracts it",
 			   which, MIN(100 * overhead / totals->time, 99), hook_cost_ns(trace));
 }

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 import pytest
-from synthetic import Call, write_recording
+from synthetic import Call, write_recording, write_sample
 
 NAMES = [f"f{index}" for index in range(24)]
 
@@ -229,3 +229,16 @@ def test_a_filter_that_matches_nothing_is_void_and_reported(uftrace, build, opti
     results.append(uftrace("replay", "-d", "all", option, typed))
     assert all(re.search(f"'{typed}' matches no .*did you mean '\\S*{meant}'", result.stderr) for result in results)
     assert results[-1].stdout == uftrace("replay", "-d", "all").stdout
+
+
+@pytest.mark.parametrize("options, note", [
+    ("-r 100s~", "starts after the last call, which is 20.000 us after the first"),
+    ("-r 5~6", "ends before the first call, at 1000.000000000"),
+    ("-r 1us~2us", "no call to show begins or ends within"),
+    ("-T mid@finish", "only when recording"),
+    ("-F mid,leaf", "put ';' between them"),
+])
+def test_an_option_that_cannot_act_says_why(uftrace, tmp_path, options, note):
+    data = write_sample(tmp_path / "sample")
+    assert note in uftrace("replay", "-d", data, *options.split()).stderr
+    assert not uftrace("replay", "-d", data, "-r", "1us~9us", "-T", "mid@depth=1").stderr

@@ -373,3 +373,9 @@ def test_reading_while_recording(uftrace, build, tmp_path):
             seen += follower.stdout.read()
     assert follower.returncode == recorder.returncode == 0
     assert seen.count("} /* main */") == 2 and "second" in seen and "remaining" not in seen
+
+
+def test_columns_start_over(uftrace, tmp_path):
+    data = write_recording(tmp_path / "crowd", *[[Call("work", 0)]] * 130)
+    lines = uftrace("replay", "-d", data, "--column-view", "-f", "none").stdout.splitlines()
+    assert [line.index("work") for line in lines[126:]] == [126 * 16, 127 * 16, 0, 16]

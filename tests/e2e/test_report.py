@@ -267,3 +267,31 @@ def test_counted_calls_are_marked_and_add_up(uftrace, build, recorded):
         result = uftrace(command, "-d", directory)
         assert "tiny (counted)" in result.stdout and "their time is in their callers" in result.stderr
     assert "counted but not timed" in uftrace("dump", "--flame-graph", "-d", directory).stderr
+
+
+def test_a_small_function_is_its_callers_self_time(uftrace, oracle, by_oracle):
+    arguments = ["report", "-d", by_oracle("sample.c"), "-Z", 41]
+    assert uftrace(*arguments).stdout == oracle(*arguments).stdout
+
+
+def test_time_with_tracing_off_is_not_self_time(uftrace, tmp_path):
+    data = write_sample(tmp_path / "sample")
+    shown = by_name(uftrace, "report", "-d", data, "--tid", 500, "-T", "nap@trace_off", "-T", "mid@trace_on")
+    assert {name: row["self"] for name, row in shown.items()} == {"main": 4000, "top": 3000, "mid": 4000, "leaf": 3000}
+
+
+def test_many_names_stay_apart_and_in_order(uftrace, tmp_path):
+    rng = random.Random(1)
+    times = {f"f{number}": rng.randrange(1, 50) for number in range(3000)}
+    data = write_recording(tmp_path / "many", [Call(name, time) for name, time in times.items()])
+    assert names(uftrace, "report", "-d", data) == sorted(times, key=lambda name: (-times[name], name))
+    assert names(uftrace, "graph", "-d", data)[1:] == list(times)
+
+
+def test_values_change_no_time(uftrace, build, recorded):
+    """report leaves the values packed, and the export reads them."""
+    data = recorded(build("threads_and_recursion.c", "-pg -g"), "-a")
+    selves = {}
+    for row in csv.DictReader(uftrace("dump", "--format=csv", "-d", data).stdout.splitlines()):
+        selves[row["function"]] = selves.get(row["function"], 0) + int(row["self_ns"])
+    assert {name: row["self"] for name, row in by_name(uftrace, "report", "-d", data).items()} == selves

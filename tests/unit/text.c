@@ -61,6 +61,21 @@ static void hostile_names_stay_text(G_GNUC_UNUSED void **state)
 	assert_taken(escape_csv_cell("ns::f"), "ns::f");
 }
 
+// Long texts are tested a word at a time.
+static void every_byte_is_escaped_in_every_place(G_GNUC_UNUSED void **state)
+{
+	for (enum escape escape = ESCAPE_TERMINAL; escape <= ESCAPE_DOT; escape++) {
+		for (int i = 16; i < 256 * 16; i++) {
+			char text[] = "abcdefghijklmnop", byte[] = { (char)(i / 16), '\0' };
+			g_autofree char *alone = escape_text(escape, byte);
+			g_autofree char *expected =
+				g_strdup_printf("%.*s%s%s", i % 16, text, alone, text + i % 16 + 1);
+			text[i % 16] = byte[0];
+			assert_taken(escape_text(escape, text), expected);
+		}
+	}
+}
+
 static void units_are_exact(G_GNUC_UNUSED void **state)
 {
 	uint64_t value;
@@ -84,6 +99,7 @@ int main(void)
 		cmocka_unit_test(numbers_agree_with_printf),
 		cmocka_unit_test(durations_are_truncated_to_their_unit),
 		cmocka_unit_test(hostile_names_stay_text),
+		cmocka_unit_test(every_byte_is_escaped_in_every_place),
 		cmocka_unit_test(units_are_exact),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include "trace/notice.h"
 #include "trace/values.h"
 #include "utils/log.h"
+#include "utils/output.h"
 #include "utils/units.h"
 
 static bool is_callable(const struct trace_function *function)
@@ -91,6 +92,10 @@ struct error *filter_plan_create(struct trace *trace, const struct filter_option
 		err = parse_tids(plan, options->tids);
 	if (err)
 		return err;
+	for (uint32_t id = 0; id < trace_task_count(trace); id++) {
+		uint64_t first_time = task_of(trace, id)->first_time;
+		plan->goes_past_range |= first_time != UINT64_MAX && first_time > plan->range.to;
+	}
 	plan->settings = rules_settings(plan->rules);
 	if (!rules_are_empty(plan->rules))
 		filter_plan_extend(plan);
@@ -152,6 +157,36 @@ static void report_unrecorded_conditions(const struct filter_plan *plan)
 			 count > 1 ? " (and of others)" : "");
 }
 
+static void report_recording_triggers(const struct filter_plan *plan)
+{
+	uint32_t flags = RULE_FINISH | RULE_CALLSITE | RULE_RECOVER | RULE_SNAPSHOT | RULES_THAT_READ;
+	if (!plan->options.was_recorded &&
+	    (rules_possible_flags(plan->rules) & flags || rules_argument_items(plan->rules)->len ||
+	     rules_retval_items(plan->rules)->len))
+		log_note("finish, callsite, recover, snapshot=, read= and values act only when recording, so "
+			 "they have no effect here");
+}
+
+void filter_plan_report_missed_range(const struct filter_plan *plan, uint64_t last_time)
+{
+	uint64_t start = trace_start_time(plan->trace);
+	if (!plan->options.range || !start)
+		return;
+	if (plan->range.to < start) {
+		char text[2 * PUT_MAX];
+		*put_timestamp(text, start, 0) = '\0';
+		log_note("-r '%s' ends before the first call, at %s; to count from there, add a unit such as "
+			 "s or ms",
+			 plan->options.range, text);
+	} else if (plan->goes_past_range || last_time >= plan->range.from) {
+		log_note("no call to show begins or ends within -r '%s'", plan->options.range);
+	} else if (last_time >= start) {
+		g_autofree char *span = duration_text(last_time - start);
+		log_note("-r '%s' starts after the last call, which is %s after the first",
+			 plan->options.range, span);
+	}
+}
+
 void filter_plan_report_unmatched(struct filter_plan *plan)
 {
 	if (!rules_are_empty(plan->rules))
@@ -159,6 +194,7 @@ void filter_plan_report_unmatched(struct filter_plan *plan)
 	if (plan->tids)
 		report_unknown_tids(plan);
 	report_unrecorded_conditions(plan);
+	report_recording_triggers(plan);
 	if (!rules_have_unmatched(plan->rules))
 		return;
 	for (uint32_t id = 0; id < trace_function_count(plan->trace); id++) {

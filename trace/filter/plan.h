@@ -27,8 +27,9 @@ struct filter_plan {
 	struct filter_settings settings;
 	bool callers_only;
 	struct time_range range;
-	GHashTable *tids; // NULL for all
-	GArray *toggles;  // in time order
+	bool goes_past_range; // the recording is known to
+	GHashTable *tids;     // NULL for all
+	GArray *toggles;      // in time order
 	bool collects_toggles;
 	GArray *open_calls; // for walk_open_calls()
 };
@@ -39,6 +40,8 @@ void filter_plan_destroy(struct filter_plan *plan);
 DEFINE_SCOPED(filter_plan, filter_plan_destroy)
 
 void filter_plan_report_unmatched(struct filter_plan *plan);
+// `last_time` is that of the latest record that a whole walk has read.
+void filter_plan_report_missed_range(const struct filter_plan *plan, uint64_t last_time);
 // Judges the functions that the trace has gained since.
 void filter_plan_extend(struct filter_plan *plan);
 bool filter_plan_wants_task(const struct filter_plan *plan, const struct task *task);

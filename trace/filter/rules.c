@@ -317,8 +317,11 @@ void rules_report_unmatched(struct rules *rules)
 			continue;
 		g_autofree char *where =
 			item->module ? g_strdup_printf(" in a module named '%s'", item->module) : NULL;
+		const char *advice = item->suggest && !where ? suggest_text(item->suggest) : "";
+		if (!*advice && strpbrk(pattern_text(item->pattern), ", "))
+			advice = "; to name several, repeat the option or put ';' between them";
 		log_note("%s '%s' matches no function%s, so it has no effect%s", item->option, item->text,
-			 where ? where : "", item->suggest && !where ? suggest_text(item->suggest) : "");
+			 where ? where : "", advice);
 	}
 	for (uint32_t i = 0; i < rules->locations->len; i++) {
 		struct item *item = rules->locations->pdata[i];

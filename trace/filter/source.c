@@ -56,6 +56,13 @@ static inline void enter(struct filter_source *filter, const struct step *step)
 		filter->kept_depth = filter->depth;
 }
 
+// As with a short call, its time stays its caller's own.
+static bool is_too_small(const struct filter_source *filter, const struct filter_frame *frame)
+{
+	return filter->plan->table[frame->function].function_size < frame->state.min_size &&
+	       !filter_is_closed(&filter->plan->settings, frame->state);
+}
+
 static inline void leave(struct filter_source *filter, const struct step *step)
 {
 	uint64_t attachments = take_attachments(filter);
@@ -71,11 +78,15 @@ static inline void leave(struct filter_source *filter, const struct step *step)
 	if (!frame->is_queued) {
 		cut_queue(filter, attachments);
 		frame[-1].covered += frame->covered;
-		frame[-1].hidden +=
-			passes && filter->is_visible ? duration - MIN(frame->covered, duration) : 0;
+		if (passes && filter->is_visible)
+			frame[-1].hidden += is_too_small(filter, frame)
+						    ? frame->hidden
+						    : duration - MIN(frame->covered, duration);
 	} else if (is_kept || passes || step->flags & EVENT_UNSEEN) {
-		if (!filter->is_visible)
+		if (!filter->is_visible) {
 			cut_queue(filter, attachments);
+			hide_time_until(filter, frame, step->time);
+		}
 		if (frame->hidden)
 			steps_add_payload(&filter->queue, step->time, STEP_HIDDEN, &frame->hidden,
 					  sizeof(frame->hidden));
@@ -262,6 +273,7 @@ static enum source_state filter_read(struct source *source, struct steps *out)
 	filter->input.count = 0;
 	enum source_state state = filter->inner->read(filter->inner, &filter->input);
 	bool is_in_range = filter_batch(filter);
+	filter->plan->goes_past_range |= !is_in_range;
 	source->time =
 		is_in_range ? MIN(filter->inner->time, filter->plan->range.to) : last_time_in_range(filter);
 	if (!is_in_range || state == SOURCE_ENDED) {

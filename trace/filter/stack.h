@@ -10,7 +10,7 @@ struct filter_frame {
 	uint64_t threshold;
 	uint64_t mark;    // where its steps begin, counted from the first step ever queued
 	uint64_t covered; // time in the callees that were passed on
-	uint64_t hidden;  // time in the callees that were left out, other than for being short
+	uint64_t hidden;  // time in the callees that were left out, other than for being short or small
 	struct filter_state state;
 	uint32_t function;
 	bool is_shown;
@@ -33,8 +33,9 @@ struct filter_source {
 
 	bool is_on, is_visible;
 	uint32_t next_toggle;
-	uint64_t next_change; // no toggle or end of the range comes before this
-	uint64_t hidden_since;
+	uint64_t next_change;  // no toggle or end of the range comes before this
+	uint64_t hidden_since; // tracing was last switched off then, or 0
+	uint64_t unseen_since; // while it is off: the earlier time has been given to frames
 };
 
 static inline uint64_t queue_end(const struct filter_source *filter)
@@ -57,6 +58,13 @@ static inline uint64_t take_attachments(struct filter_source *filter)
 static inline bool keeps_every_duration(const struct filter_source *filter, const struct filter_frame *frame)
 {
 	return !frame->threshold && !filter->plan->callers_only;
+}
+
+// What happens while tracing is off is nobody's self time.
+static inline void hide_time_until(struct filter_source *filter, struct filter_frame *frame, uint64_t time)
+{
+	frame->hidden += time - MIN(filter->unseen_since, time);
+	filter->unseen_since = MAX(filter->unseen_since, time);
 }
 
 // Of the entry whose values are queued.

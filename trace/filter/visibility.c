@@ -7,10 +7,16 @@ static void reveal_frames(struct filter_source *filter, uint64_t now, bool is_ra
 {
 	unsigned flags =
 		EVENT_INHERITED | (is_range_start || filter->plan->trace->legacy ? 0 : EVENT_UNCOUNTED);
+	struct filter_frame *innermost = filter->frames;
 	for (size_t i = 1; i <= filter->depth; i++) {
 		struct filter_frame *frame = &filter->frames[i];
+		if (frame->is_queued)
+			innermost = frame;
 		if (!frame->is_shown || frame->is_queued || function_is_off_cpu(frame->function))
 			continue;
+		uint64_t start = is_range_start ? now : CLAMP(frame->start, filter->hidden_since, now);
+		hide_time_until(filter, innermost, start);
+		innermost = frame;
 		frame->is_queued = true;
 		frame->mark = queue_end(filter);
 		frame->hidden = frame->covered = 0;
@@ -18,10 +24,9 @@ static void reveal_frames(struct filter_source *filter, uint64_t now, bool is_ra
 		filter->kept_depth = !is_range_start || keeps_every_duration(filter, frame)
 					     ? i
 					     : MIN(filter->kept_depth, i - 1);
-		steps_add_enter(&filter->queue,
-				is_range_start ? now : CLAMP(frame->start, filter->hidden_since, now),
-				frame->function, flags);
+		steps_add_enter(&filter->queue, start, frame->function, flags);
 	}
+	hide_time_until(filter, innermost, now);
 }
 
 static void update_visibility(struct filter_source *filter, uint64_t now)
@@ -31,7 +36,7 @@ static void update_visibility(struct filter_source *filter, uint64_t now)
 	filter->is_visible = filter->is_on && now >= range->from;
 	// As when recording, calls that are open at a switch are kept: part of them is out of sight.
 	if (was_visible && !filter->is_visible) {
-		filter->hidden_since = now;
+		filter->hidden_since = filter->unseen_since = now;
 		filter->kept_depth = filter->depth;
 	}
 	if (was_visible || !filter->is_visible)
