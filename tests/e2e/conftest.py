@@ -139,6 +139,12 @@ def recorded(tmp_path_factory):
 
 
 @pytest.fixture
+def embedded_python(monkeypatch):
+    """Python keeps memory to the end in places where LeakSanitizer does not look."""
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
+
+
+@pytest.fixture
 def servers(build, tmp_path):
     """Starts programs in the background, and ends them with the test."""
     from servers import Servers

@@ -66,10 +66,12 @@ def with_its_peer(command, servers):
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
-def test_example(scene, servers, run, uftrace, tmp_path, example):
+def test_example(scene, servers, run, uftrace, tmp_path, request, example):
     if OUT_OF_REACH.search(example):
         assert uftrace("--help", *shlex.split(example.partition("uftrace ")[2])).stderr == ""
         return
+    if " -S " in example:
+        request.getfixturevalue("embedded_python")
     shutil.copytree(scene, tmp_path, symlinks=True, dirs_exist_ok=True)
     command = with_its_peer(example, servers)
     environment = {"PATH": f"{os.path.dirname(UFTRACE)}:/usr/bin:/bin", "BROWSER": "true", "TERM": "xterm"}

@@ -49,7 +49,7 @@ def test_the_table_of_filters(uftrace, build, recorded):
             assert call_tree(uftrace, "-d", directory, *options.split()) == shown, options
 
 
-def test_the_example_scripts(uftrace, build, tmp_path):
+def test_the_example_scripts(uftrace, build, tmp_path, embedded_python):
     for number, code in enumerate(code_in("scripts.md", "python")):
         (tmp_path / f"{number}.py").write_text(code)
     assert "'leaf': 4" in uftrace("script", "-S", "0.py", "--record", build("sample.c")).stdout

@@ -7,6 +7,8 @@ import sys
 import pytest
 from conftest import ROOT, UFTRACE
 
+pytestmark = pytest.mark.usefixtures("embedded_python")
+
 EXAMPLES = ROOT / "examples/scripts"
 LANGUAGES = ["py", "lua"]
 
@@ -55,12 +57,6 @@ FAILS_AT_LEAF = {
     "lua": "local function boom()\n  error('oops')\nend\nfunction uftrace_entry(c)\n"
            "  if c.name == 'leaf' then boom() end\nend\nfunction uftrace_end() print('end') end\n",
 }
-
-
-@pytest.fixture(autouse=True)
-def no_leak_check(monkeypatch):
-    """Python keeps memory to the end in places where LeakSanitizer does not look."""
-    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
 
 
 @pytest.fixture
