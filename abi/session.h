@@ -77,6 +77,7 @@ enum request_kind {
 	REQUEST_COUNTERS,    // `argument` is ring * MAX_COUNTER_BLOCKS + block. Result: as for a plan
 	REQUEST_TRACEPOINT,  // see tracepoint.h
 	REQUEST_EXEC_FAILED, // that exec returned
+	REQUEST_EXIT,        // the process is ending of its own accord
 	REQUEST_PYTHON,      // see abi/python.h
 	REQUEST_COMMAND,     // from another uftrace: see record/live/command.h
 };
@@ -110,6 +111,7 @@ struct session_settings {
 	uint8_t clock_source;
 	uint8_t watches; // enum watch_flag
 	bool traces_python;
+	bool reports_exits; // so that the recorder can tell a crash
 	uint8_t signal_actions[MAX_SIGNAL + 1];
 	char library_path[1024];
 };

@@ -43,10 +43,10 @@ static bool ask_recorder(const struct exec *exec, const char *preload, char *ent
 	return !system_call(SYS_faccessat, AT_FDCWD, library_path(), R_OK);
 }
 
-static void report_failure(void)
+static void tell_recorder(enum request_kind kind)
 {
 	BLOCK_SIGNALS_IN_SCOPE();
-	scoped_request request = request_begin(REQUEST_EXEC_FAILED, 0);
+	scoped_request request = request_begin(kind, 0);
 	if (request)
 		request_send(request);
 }
@@ -84,7 +84,7 @@ static long exec_traced(struct exec *exec)
 		memcpy(&exec->arguments[exec->environment_index], &extended, sizeof(extended));
 	}
 	long result = call_original(exec);
-	report_failure();
+	tell_recorder(REQUEST_EXEC_FAILED);
 	if (is_mapped)
 		system_call(SYS_munmap, extended, size);
 	return result;
@@ -104,6 +104,13 @@ long wrap_execveat(long a, long b, long c, long d, long e, original_function ori
 long wrap_fexecve(long a, long b, long c, long d, long e, original_function original)
 {
 	return exec_traced(&(struct exec){ (void *)original, { a, b, c, d, e }, 2, (int)a, c ? "" : NULL });
+}
+
+long wrap_exit(long a, long b, long c, long d, long e, original_function original)
+{
+	if (recorder_is_active() && recorder.session->settings.reports_exits)
+		tell_recorder(REQUEST_EXIT);
+	return original(a, b, c, d, e);
 }
 
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f, wide_function original)

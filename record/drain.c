@@ -17,7 +17,7 @@ struct source {
 	uint32_t pid;
 	uint32_t size, tail, head;
 	bool is_large;
-	bool has_ended;
+	bool has_ended, is_end_expected;
 	bool is_active; // since its name was last looked up
 };
 
@@ -29,6 +29,8 @@ struct drain {
 	struct clock_pair now;
 	uint64_t next_sweep;
 	bool takes_counts;
+	void (*on_crash)(void *context, uint32_t pid);
+	void *on_crash_context;
 
 	struct packer **packers; // the first is this thread's
 	unsigned packer_count;
@@ -170,6 +172,26 @@ static void empty_rings(struct drain *drain, bool only_if_full)
 			free_ring(drain, i);
 }
 
+void drain_watch_crashes(struct drain *drain, void (*on_crash)(void *context, uint32_t pid), void *context)
+{
+	drain->on_crash = on_crash;
+	drain->on_crash_context = context;
+}
+
+bool drain_expect_end(struct drain *drain, uint32_t pid, bool is_expected)
+{
+	bool was_expected = false;
+	find_new_rings(drain);
+	for (guint i = 0; i < drain->sources->len; i++) {
+		struct source *source = &g_array_index(drain->sources, struct source, i);
+		if (source->ring && source->pid == pid) {
+			was_expected |= source->is_end_expected;
+			source->is_end_expected = is_expected;
+		}
+	}
+	return was_expected;
+}
+
 static void sweep(struct drain *drain)
 {
 	uint32_t last_pid = 0;
@@ -184,6 +206,9 @@ static void sweep(struct drain *drain)
 		if (source->is_active && !source->has_ended)
 			stream_refresh_name(source->stream, source->pid);
 		source->is_active = false;
+		if (drain->on_crash && last_has_ended && !source->is_end_expected &&
+		    !drain_expect_end(drain, last_pid, true))
+			drain->on_crash(drain->on_crash_context, last_pid);
 	}
 }
 

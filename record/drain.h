@@ -20,3 +20,9 @@ void drain_all(struct drain *drain);
 void drain_list_processes(const struct drain *drain, GArray *pids);
 // The process has run another program, so its rings have no writer any more.
 void drain_release_process(struct drain *drain, uint32_t pid);
+
+// Calls `on_crash` for each process whose end was not expected, before its rings are emptied for the last
+// time.
+void drain_watch_crashes(struct drain *drain, void (*on_crash)(void *context, uint32_t pid), void *context);
+// Gives whether it was expected before.
+bool drain_expect_end(struct drain *drain, uint32_t pid, bool is_expected);

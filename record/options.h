@@ -43,6 +43,7 @@ struct record_options {
 	bool lists_events;
 	bool force;
 	bool throttle;
+	bool attaches_children;
 	bool nest_libcall;
 	bool estimate_return;
 	bool keep_pid;

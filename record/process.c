@@ -90,3 +90,17 @@ GArray *process_children(uint32_t pid)
 	}
 	return children;
 }
+
+uint32_t process_live_thread(uint32_t pid)
+{
+	g_autoptr(GArray) tids = process_is_zombie(pid) ? process_threads(pid) : NULL;
+	for (guint i = 0; tids && i < tids->len; i++)
+		if (!process_is_zombie(g_array_index(tids, uint32_t, i)))
+			return g_array_index(tids, uint32_t, i);
+	return pid;
+}
+
+char *process_path(uint32_t pid, const char *name)
+{
+	return g_strdup_printf("/proc/%u/%s", process_live_thread(pid), name);
+}

@@ -7,6 +7,10 @@
 
 // False for pid 0, which stands for one that cannot be known. Counting zombies takes longer.
 bool process_has_ended(uint32_t pid, bool counts_zombies);
+// Once the main thread has ended, /proc shows the process's memory and files only under another's id.
+uint32_t process_live_thread(uint32_t pid);
+// Of the file `name` in that thread's /proc directory.
+char *process_path(uint32_t pid, const char *name);
 // These take a thread's id as well.
 bool process_is_zombie(uint32_t pid);
 bool process_is_stopped(uint32_t pid);

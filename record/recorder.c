@@ -62,6 +62,7 @@ static struct error *choose_settings(const struct job *job, struct session_setti
 		.ring_words = choose_ring_words(options->buffer_size),
 		.max_depth = options->max_stack ? options->max_stack : UINT32_MAX,
 		.traces_python = job->traces_python,
+		.reports_exits = options->ring_size,
 
 	};
 	g_strlcpy(settings->library_path, library, sizeof(settings->library_path));
@@ -130,7 +131,11 @@ static void start_draining(struct recorder *recorder)
 	recorder->drain = drain_create(recorder->segment, &recorder->streams, threads);
 	recorder->requests =
 		requests_create(recorder->segment, recorder->planner, recorder->store, recorder->drain);
+	if (job->options->ring_size)
+		drain_watch_crashes(recorder->drain, snapshots_note_crash, &recorder->snapshots);
 	recorder->snapshots = (struct snapshots){ .directory = job->directory,
+						  .launch = &recorder->launch,
+						  .session = recorder->segment->session,
 						  .info = &recorder->info,
 						  .store = recorder->store,
 						  .drain = recorder->drain,
@@ -266,7 +271,7 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 		requests_account_for_execs(recorder->requests, system_count_execs(recorder->system));
 	branches_finish(planner_events(recorder->planner)->branches, recorder->store);
 	if (recorder->job->options->ring_size)
-		snapshots_finish(&recorder->snapshots, &recorder->launch, &recorder->info);
+		snapshots_finish(&recorder->snapshots, &recorder->info);
 	uint64_t hook_picoseconds =
 		summary_describe_hook_cost(recorder->segment, recorder->start, &recorder->info);
 	struct writer_totals totals = store_totals(recorder->store);

@@ -239,6 +239,9 @@ static void answer(struct requests *requests, struct request *request)
 					      : NULL;
 	struct published_plan plan = { 0 };
 	request->result = 0;
+	if (request->kind == REQUEST_EXIT || request->kind == REQUEST_EXEC ||
+	    request->kind == REQUEST_EXEC_FAILED)
+		drain_expect_end(requests->drain, request->pid, request->kind != REQUEST_EXEC_FAILED);
 	if (request->kind == REQUEST_SESSION)
 		request->result = begin_session(requests, request->pid);
 	else if (request->kind == REQUEST_EXEC)

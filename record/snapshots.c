@@ -45,6 +45,13 @@ struct error *snapshots_take(struct snapshots *snapshots, const char *reason, ch
 	return NULL;
 }
 
+static bool has_room(const struct snapshots *snapshots, bool is_urgent)
+{
+	return snapshots->triggered < MAX_TRIGGERED_SNAPSHOTS &&
+	       (snapshots->triggered < FREE_SNAPSHOTS || is_urgent ||
+		clock_monotonic_ns() >= snapshots->next_trigger_time);
+}
+
 void snapshots_note_slow_call(void *context, uint32_t function, uint64_t duration)
 {
 	struct snapshots *snapshots = context;
@@ -52,9 +59,7 @@ void snapshots_note_slow_call(void *context, uint32_t function, uint64_t duratio
 	// One that is due holds this call as well.
 	if (snapshots->slow_function && duration <= snapshots->slow_duration)
 		return;
-	bool is_welcome = snapshots->triggered < FREE_SNAPSHOTS || duration >= 2 * snapshots->slow_duration ||
-			  clock_monotonic_ns() >= snapshots->next_trigger_time;
-	if (!snapshots->slow_function && (!is_welcome || snapshots->triggered == MAX_TRIGGERED_SNAPSHOTS)) {
+	if (!snapshots->slow_function && !has_room(snapshots, duration >= 2 * snapshots->slow_duration)) {
 		snapshots->skipped++;
 		return;
 	}
@@ -63,23 +68,45 @@ void snapshots_note_slow_call(void *context, uint32_t function, uint64_t duratio
 	store_hold_ring(snapshots->store, true);
 }
 
+// When the program itself ends, or all is being stopped, the ring is saved in any case.
+void snapshots_note_crash(void *context, uint32_t pid)
+{
+	struct snapshots *snapshots = context;
+	if (pid == (uint32_t)snapshots->launch->pid || launch_stop_requests() ||
+	    snapshots->session->is_finished)
+		return;
+	if (!has_room(snapshots, false)) {
+		snapshots->skipped++;
+		return;
+	}
+	snapshots->crashed_pid = pid;
+	store_hold_ring(snapshots->store, true);
+}
+
+static char *describe_trigger(const struct snapshots *snapshots)
+{
+	if (snapshots->crashed_pid)
+		return g_strdup_printf("process %u crashed or was killed", snapshots->crashed_pid);
+	g_autofree char *name = planner_function_name(snapshots->planner, snapshots->slow_function);
+	return g_strdup_printf("%s took %.3f ms", name, snapshots->slow_duration / 1e6);
+}
+
 void snapshots_take_due(struct snapshots *snapshots)
 {
-	if (!snapshots->slow_function)
+	if (!snapshots->slow_function && !snapshots->crashed_pid)
 		return;
-	g_autofree char *name = planner_function_name(snapshots->planner, snapshots->slow_function);
-	g_autofree char *reason = g_strdup_printf("%s took %.3f ms", name, snapshots->slow_duration / 1e6),
-			*path = NULL;
+	g_autofree char *reason = describe_trigger(snapshots), *path = NULL;
 	scoped(error) err = snapshots_take(snapshots, reason, &path);
 	log_note("%s; %s%s", reason, err ? "" : "saved ", err ? error_message(err) : path);
 	store_hold_ring(snapshots->store, false);
-	snapshots->slow_function = 0;
+	snapshots->slow_function = snapshots->crashed_pid = 0;
 	snapshots->triggered++;
 	snapshots->next_trigger_time = clock_monotonic_ns() + TRIGGER_INTERVAL_NS;
 }
 
-void snapshots_finish(struct snapshots *snapshots, const struct launch *launch, struct info *info)
+void snapshots_finish(struct snapshots *snapshots, struct info *info)
 {
+	const struct launch *launch = snapshots->launch;
 	uint64_t forgotten = store_save_ring(snapshots->store);
 	if (launch->has_status && launch->has_ended && WIFSIGNALED(launch->status))
 		info_set(info, INFO_SNAPSHOT, "the program died (%s)", strsignal(WTERMSIG(launch->status)));
@@ -88,6 +115,7 @@ void snapshots_finish(struct snapshots *snapshots, const struct launch *launch, 
 	if (forgotten)
 		summary_add_loss(info, forgotten, "calls were older than --ring keeps");
 	if (snapshots->skipped)
-		summary_add_loss(info, snapshots->skipped,
-				 "snapshots of slow calls, which came too often; raise the trigger's time");
+		summary_add_loss(
+			info, snapshots->skipped,
+			"snapshots of slow calls or crashes, which came too often; raise the trigger's time");
 }

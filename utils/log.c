@@ -45,9 +45,11 @@ static void write_line(FILE *file, const char *prefix, const char *text)
 		fflush(file);
 }
 
-void log_collect_notes(GString *lines)
+GString *log_collect_notes(GString *lines)
 {
+	GString *before = collected;
 	collected = lines;
+	return before;
 }
 
 void log_note(const char *format, ...)

@@ -5,6 +5,7 @@
 
 #include "abi/takeover.h"
 #include "frame_columns.h"
+#include "record/process.h"
 
 static void image_clear(gpointer pointer)
 {
@@ -110,7 +111,7 @@ struct error *images_refresh(uint32_t pid, struct images **ret)
 				   .vdso = vdso ? vdso->start : 0,
 				   .identity = g_steal_pointer(&identity) };
 	g_array_set_clear_func(images->list, image_clear);
-	g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);
+	g_autofree char *link = process_path(pid, "exe");
 	g_autofree char *program = g_file_read_link(link, NULL);
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);

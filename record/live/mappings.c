@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/process.h"
+
 static void mapping_clear(gpointer mapping)
 {
 	g_free(((struct mapping *)mapping)->path);
@@ -26,7 +28,7 @@ static struct mapping parse_line(char *line)
 
 GArray *mappings_read(uint32_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/maps", pid), *line = NULL;
+	g_autofree char *path = process_path(pid, "maps"), *line = NULL;
 	FILE *file = fopen(path, "re");
 	if (!file)
 		return NULL;
@@ -55,6 +57,7 @@ bool mapping_is_segment(const struct mapping *mapping)
 
 char *mapping_open_path(uint32_t pid, const struct mapping *mapping)
 {
+	pid = process_live_thread(pid);
 	if (!g_str_has_suffix(mapping->path, " (deleted)"))
 		return g_strdup_printf("/proc/%u/root%s", pid, mapping->path);
 	g_autofree char *program = g_strdup_printf("/proc/%u/exe", pid);

@@ -2,18 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
-
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "record/process.h"
 
 #define YAMA_FILE "/proc/sys/kernel/yama/ptrace_scope"
+#define LOCK_POLL_US 1000
+#define LOCK_POLLS 10000
+
+int process_memory_open(uint32_t pid)
+{
+	g_autofree char *path = process_path(pid, "mem");
+	int memory = open(path, O_RDWR | O_CLOEXEC);
+	for (unsigned i = 0;
+	     memory >= 0 && i < LOCK_POLLS && flock(memory, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; i++)
+		g_usleep(LOCK_POLL_US);
+	return memory;
+}
 
 struct error *permission_explain(uint32_t pid, int cause)
 {
-	if (process_is_zombie(pid) && process_status_number(pid, "Threads") > 1)
-		return error_create("its main thread has ended, which attach cannot work with; start it with "
-				    "uftrace record");
+	pid = process_live_thread(pid);
 	if (cause == ENOENT || cause == ESRCH || process_is_zombie(pid))
 		return error_create("there is no such process; see ps");
 	uint64_t tracer = process_status_number(pid, "TracerPid");
@@ -48,17 +58,18 @@ static bool shares_namespace(uint32_t pid, const char *kind)
 
 struct error *permission_check(uint32_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
-	scoped_fd memory = open(path, O_RDWR | O_CLOEXEC);
-	if (memory < 0 || process_is_zombie(pid) || process_status_number(pid, "TracerPid"))
-		return permission_explain(pid, memory < 0 ? errno : EPERM);
+	scoped_fd memory = process_memory_open(pid);
+	int cause = memory < 0 ? errno : EPERM;
+	uint32_t tid = process_live_thread(pid);
+	if (memory < 0 || process_is_zombie(tid) || process_status_number(tid, "TracerPid"))
+		return permission_explain(pid, cause);
 	uint64_t leader = process_status_number(pid, "Tgid");
 	if (leader != pid)
 		return error_create("that is a thread; name its process, %" G_GUINT64_FORMAT, leader);
 	if (pid == (uint32_t)getpid())
 		return error_create("that is uftrace itself");
 
-	if (!shares_namespace(pid, "ipc") || !shares_namespace(pid, "pid"))
+	if (!shares_namespace(tid, "ipc") || !shares_namespace(tid, "pid"))
 		return error_create("it runs in a container; run uftrace there too, as with: nsenter -t %u "
 				    "-a uftrace ...",
 				    pid);

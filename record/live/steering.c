@@ -61,6 +61,30 @@ static struct error *check_items(const struct recorder *recorder, const struct f
 	return err ? err : steering_check(recorder->job, rules);
 }
 
+static GStrv unmatched_notes(struct recorder *recorder)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+	GString *outer = log_collect_notes(lines);
+	planner_report_unmatched(recorder->planner);
+	log_collect_notes(outer);
+	return g_strsplit(g_strchomp(lines->str), "\n", -1);
+}
+
+// Those about earlier items have been heard, or come when the recording ends.
+static void report_newly_unmatched(struct recorder *recorder, GStrv earlier)
+{
+	g_auto(GStrv) notes = unmatched_notes(recorder);
+	for (char **note = notes; *note; note++) {
+		char **old = earlier;
+		while (*old && !g_str_equal(*old, *note))
+			old++;
+		if (*old)
+			**old = '\0';
+		else
+			log_note("%s", *note);
+	}
+}
+
 static struct error *change(struct recorder *recorder, const struct live_command *command)
 {
 	const struct filter_options *filter = &command->filter;
@@ -72,6 +96,7 @@ static struct error *change(struct recorder *recorder, const struct live_command
 	if (recorder->segment->session->is_finished)
 		return error_create("the recording has finished");
 
+	g_auto(GStrv) earlier_notes = replans ? unmatched_notes(recorder) : NULL;
 	// What has happened so far is judged as it was.
 	drain_all(recorder->drain);
 	if (replans && (err = planner_change(recorder->planner, filter, command->patches, command->events)))
@@ -94,7 +119,7 @@ static struct error *change(struct recorder *recorder, const struct live_command
 						      : was_idle        ? REPATCH_RESUME
 									: REPATCH_UPDATE);
 	if (replans)
-		planner_report_unmatched(recorder->planner);
+		report_newly_unmatched(recorder, earlier_notes);
 	if (command->patches)
 		planner_report_patches(recorder->planner);
 	return err;

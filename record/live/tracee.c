@@ -1,7 +1,6 @@
 #include "record/live/tracee.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -69,12 +68,11 @@ struct error *tracee_open(uint32_t pid, struct tracee **ret)
 	timer_t timer;
 	if (!start_waking(&timer))
 		return error_from_errno("cannot create a timer");
-	g_autofree char *path = g_strdup_printf("/proc/%u/mem", pid);
 	scoped(tracee) tracee = g_new(struct tracee, 1);
 	*tracee = (struct tracee){ .pid = pid,
 				   .wake_timer = timer,
 				   .stopped = g_ptr_array_new_with_free_func(stopped_thread_destroy) };
-	tracee->memory = open(path, O_RDWR | O_CLOEXEC);
+	tracee->memory = process_memory_open(pid);
 	struct error *err =
 		tracee->memory < 0 ? permission_explain(pid, errno) : images_refresh(pid, &tracee->images);
 	if (!err)

@@ -9,12 +9,9 @@
 #include <sys/shm.h>
 #include <sys/wait.h>
 
-#include "record/process.h"
 #include "utils/log.h"
 
 #define POLL_NS 100000000
-#define ORPHAN_POLL_US 1000
-#define ORPHAN_POLLS 5000
 
 // Shared with the worker, which has it as its standard input.
 struct order {
@@ -132,18 +129,4 @@ struct error *worker_repatch(struct segment *segment, uint32_t pid, enum repatch
 	if (!order->is_done)
 		return error_create("uftrace's " WORKER_NAME " was killed; try again");
 	return order->failure[0] ? error_create("%s", order->failure) : NULL;
-}
-
-static bool is_held_by_worker(uint32_t pid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/comm",
-						process_status_number(pid, "TracerPid")),
-			*name = NULL;
-	return g_file_get_contents(path, &name, NULL, NULL) && g_str_equal(name, WORKER_NAME "\n");
-}
-
-void worker_wait_for_orphan(uint32_t pid)
-{
-	for (unsigned i = 0; i < ORPHAN_POLLS && is_held_by_worker(pid); i++)
-		g_usleep(ORPHAN_POLL_US);
 }

@@ -12,5 +12,3 @@
 struct error *worker_repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
 			     void (*serve)(void *context), void *context);
 struct error *worker_main(void);
-// Waits a while if the worker of a killed uftrace still holds the process.
-void worker_wait_for_orphan(uint32_t pid);

@@ -78,6 +78,30 @@ def test_children_are_traced_and_restored(uftrace, servers):
     server.finish()
 
 
+def test_children_that_run_already(uftrace, servers):
+    server = servers.server()
+    child = int(server.ask("fork"))
+    before = code_of(child)
+    assert "1 running child; --children" in uftrace("attach", "--duration=1ms", server.pid).stderr
+    tracer = servers.attach(server, "--children")
+    server.ask("handle 5")
+    detach(tracer)
+    assert call_counts(uftrace)["handle"] == 5 and code_of(child) == before
+    server.finish()
+
+
+def test_a_process_whose_main_thread_has_ended(uftrace, servers):
+    server = servers.server()
+    server.ask("leave")
+    tracer = servers.attach(server)
+    server.ask("handle 5")
+    uftrace("-p", server.pid, "-N", "leaf")
+    server.ask("handle 5")
+    detach(tracer)
+    assert (call_counts(uftrace)["handle"], call_counts(uftrace)["leaf"]) == (10, 10)
+    server.finish()
+
+
 def test_a_thread_that_stays_in_the_loader(uftrace, servers):
     server = servers.server()
     assert server.ask("lock") == "locked"
@@ -148,7 +172,8 @@ def test_the_process_outlives_a_killed_uftrace(uftrace, servers):
     for _ in range(ROUNDS):
         tracer = servers.start([UFTRACE, "attach", server.pid])
         time.sleep(delays.uniform(0, 0.06))
-        tracer.finish(-signal.SIGKILL, signal.SIGKILL)
+        os.killpg(tracer.pid, signal.SIGKILL)
+        assert tracer.wait() == -signal.SIGKILL
         assert server.ask("handle 1000") == str(server.pid)
     servers.attach(server).finish(-signal.SIGKILL, signal.SIGKILL)
     assert server.ask("handle 1000000") == str(server.pid)
@@ -264,7 +289,8 @@ def test_live_mistakes_change_nothing(uftrace, servers):
     server = servers.server("record", "-g")
     uftrace("-p", server.pid)
     assert "handle" in uftrace("-p", server.pid, "-N", "handel").stderr
-    assert "handle" in uftrace("-p", server.pid, "-U", "handel").stderr
+    for option in "-U", "-N":
+        assert uftrace("-p", server.pid, option, "handel").stderr.count("handle") == 1
     assert "cannot change" in uftrace("-p", server.pid, "--clock=boot", status=1).stderr
     assert "-A" in uftrace("-p", server.pid, "-N", "leaf", "-T", "leaf@arg1", status=1).stderr
     assert "--ring" in uftrace("snapshot", server.pid, status=1).stderr

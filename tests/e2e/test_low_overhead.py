@@ -1,5 +1,6 @@
 """--ring, --throttle, --clock=coarse, --max-size and the stored cost of a hook."""
 import re
+import signal
 
 import pytest
 
@@ -58,6 +59,16 @@ def test_throttled_counts_are_exact(uftrace, servers, flags):
     assert "leaf (counted)" in report.stdout and "slow (counted)" not in report.stdout
     assert "callers" in report.stdout + report.stderr
     assert call_tree(uftrace).count("leaf") < 200000
+
+
+def test_ring_is_saved_when_a_child_crashes(uftrace, servers, tmp_path):
+    server = servers.server("record", "--ring", "64K")
+    server.ask("child 0")
+    server.ask(f"child {signal.SIGKILL:d}")
+    assert "crashed or was killed; saved" in server.stderr.readline()
+    assert "crashed" not in server.finish()[1]
+    assert [path.name for path in tmp_path.glob("*.snapshot-*")] == ["uftrace.data.snapshot-1"]
+    assert call_counts(uftrace, "-d", "uftrace.data.snapshot-1")["handle"] == 2
 
 
 def test_throttle_refuses_what_would_make_counts_wrong(uftrace):

@@ -89,13 +89,22 @@ static void *hold_loader_lock(void *unused)
 	return unused;
 }
 
+// The routine gets the thread that starts it.
 static void start(void *(*routine)(void *))
 {
 	pthread_t thread;
-	check(!pthread_create(&thread, NULL, routine, NULL));
+	check(!pthread_create(&thread, NULL, routine, (void *)pthread_self()));
 }
 
 TRACED static void serve(void);
+
+static void *serve_alone(void *main_thread)
+{
+	pthread_join((pthread_t)main_thread, NULL);
+	printf("%d\n", getpid());
+	serve();
+	exit(0);
+}
 
 static void obey(const char *command, int number)
 {
@@ -106,6 +115,15 @@ static void obey(const char *command, int number)
 		slow(number);
 	} else if (!strcmp(command, "crash")) {
 		raise(SIGSEGV);
+	} else if (!strcmp(command, "child")) {
+		if (!fork()) {
+			handle(number);
+			_exit(raise(number));
+		}
+		wait(NULL);
+	} else if (!strcmp(command, "leave")) {
+		start(serve_alone);
+		pthread_exit(NULL);
 	} else if (!strcmp(command, "lock")) {
 		start(hold_loader_lock);
 		return;
