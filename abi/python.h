@@ -35,9 +35,14 @@ enum python_question {
 	X(PyCode_GetVarnames, 12, 14)         \
 	X(PyDict_GetItemString, 11, 14)       \
 	X(PyErr_Clear, 11, 14)                \
-	X(PyEval_GetFrame, 12, 14)            \
+	X(PyEval_GetFrame, 11, 14)            \
+	X(PyFrame_GetBack, 11, 14)            \
+	X(PyFrame_GetCode, 11, 14)            \
+	X(PyFrame_GetGlobals, 11, 14)         \
 	X(PyEval_GetGlobals, 11, 14)          \
 	X(PyFrame_GetVar, 12, 14)             \
+	X(PyGILState_Ensure, 11, 14)          \
+	X(PyGILState_Release, 11, 14)         \
 	X(PyList_GetItem, 11, 14)             \
 	X(PyLong_AsLongAndOverflow, 11, 14)   \
 	X(PyLong_AsUnsignedLongMask, 11, 14)  \
@@ -55,6 +60,7 @@ enum python_question {
 	X(Py_AddPendingCall, 11, 11)          \
 	X(Py_DecRef, 11, 14)                  \
 	X(Py_IncRef, 11, 14)                  \
+	X(Py_IsInitialized, 11, 14)           \
 	X(_PyLong_NumBits, 11, 14)            \
 	X(_PyThreadState_UncheckedGet, 11, 11)
 
@@ -80,6 +86,8 @@ struct python_interpreter {
 	uint32_t first_function;
 	uint32_t evaluator; // the id of the interpreter's main loop if that is traced, or 0
 	uint32_t minor_version;
+	bool is_attached;
+	bool is_embedded;            // in a program that runs no script of Python's choosing
 	bool shows_nested_libraries; // -l
 	bool hides_libraries;        // --no-libcall
 };
@@ -89,9 +97,19 @@ struct python_interpreter {
 
 // What the interpreter is about to run.
 struct python_program {
+	bool is_unknown;                   // as after attaching; the rest is empty then
 	char first_path[PYTHON_PATH_SIZE]; // sys.path[0]
 	char module[PYTHON_NAME_SIZE];     // of -m
 	char script[PYTHON_PATH_SIZE];
+};
+
+// void uftrace_python_attach(struct python_attach *), for a thread that may call into libc.
+#define PYTHON_ATTACH_FUNCTION "uftrace_python_attach"
+
+struct python_attach {
+	uint64_t pthread_create, pthread_detach;
+	// The answer: the address of a 32-bit count that is 0 once tracing has begun, or 0 after a failure.
+	uint64_t pending_threads;
 };
 
 struct python_function {

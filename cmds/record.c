@@ -26,14 +26,11 @@ struct error *record_job_from(const struct options *options, struct job *job)
 	job->filter.was_recorded = false;
 	job->filter.scope = SCOPE_PROGRAM;
 	job->filter.hidden = NULL;
-	if (job->pid && options->record.python == PYTHON_YES)
-		return error_create(
-			"Python functions can be traced only from the start; run the program under uftrace");
-	if (job->pid)
-		return job->program[0] ? error_create("name either a program or -p PID, not both") : NULL;
-	if (options->record.attaches_children)
+	if (job->pid && job->program[0])
+		return error_create("name either a program or -p PID, not both");
+	if (!job->pid && options->record.attaches_children)
 		return error_create("--children needs -p PID; a program's children are traced in any case");
-	if (!job->program[0])
+	if (!job->pid && !job->program[0])
 		return error_create("name the program to trace, as in: uftrace %s ./a.out",
 				    options->command->name);
 	job->traces_python = python_is_wanted(job);

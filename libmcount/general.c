@@ -168,7 +168,8 @@ static struct frame make_frame(const struct frame *top, struct call *call, struc
 	unsigned tail_calls = call->is_tail_call && top->slot == call->slot ? top->tail_calls + 1 : 0;
 	if (call->registers && !call->is_tail_call)
 		call->thunk = call->site->flags & SITE_KEEPS_RETURN ? 0 : thunk_find_or_create(call->caller);
-	bool lacks_thunk = (call->registers || call->is_adopted) && !call->is_tail_call && !call->thunk;
+	bool lacks_thunk = (call->registers || (call->is_adopted && !call->interpreted)) &&
+			   !call->is_tail_call && !call->thunk;
 	return (struct frame){ .slot = call->slot,
 			       .identity = frame_identity(
 				       call->function, judgement.flags | (lacks_thunk ? FRAME_NO_THUNK : 0),
@@ -399,6 +400,7 @@ void hook_interpreted_enter(const struct interpreted_call *interpreted, uintptr_
 	struct call call = { .site = site_of(interpreted->function),
 			     .interpreted = interpreted,
 			     .function = interpreted->function,
-			     .slot = interpreted->slot };
+			     .slot = interpreted->slot,
+			     .is_adopted = interpreted->is_adopted };
 	enter(&call, bound);
 }

@@ -30,6 +30,7 @@ struct interpreted_call {
 	const uint8_t *values;
 	size_t values_size;
 	bool condition_holds;
+	bool is_adopted; // it is running already, and makes no event
 };
 
 // `bound` is below every native frame that is live.

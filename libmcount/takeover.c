@@ -8,6 +8,7 @@
 #include "libmcount/hooks.h"
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
+#include "libmcount/python/python.h"
 #include "libmcount/ring.h"
 #include "libmcount/stack.h"
 #include "libmcount/start.h"
@@ -44,6 +45,7 @@ static void leave_recording(void)
 {
 	LOCK_IN_SCOPE();
 	control_stop();
+	python_leave();
 	threads_stop();
 	fibers_forget_suspended();
 	modules_release();

@@ -94,7 +94,12 @@ struct py_object *PyDict_GetItemString(struct py_object *dict, const char *key);
 void PyErr_Clear(void);
 struct py_object *PyEval_GetFrame(void);
 struct py_object *PyEval_GetGlobals(void);
+struct py_object *PyFrame_GetBack(struct py_object *frame);
+struct py_object *PyFrame_GetCode(struct py_object *frame);
+struct py_object *PyFrame_GetGlobals(struct py_object *frame);
 struct py_object *PyFrame_GetVar(struct py_object *frame, struct py_object *name);
+int PyGILState_Ensure(void);
+void PyGILState_Release(int state);
 struct py_object *PyList_GetItem(struct py_object *list, intptr_t index);
 long PyLong_AsLongAndOverflow(struct py_object *number, int *overflow);
 unsigned long PyLong_AsUnsignedLongMask(struct py_object *number);
@@ -112,6 +117,7 @@ uint32_t PyUnicode_ReadChar(struct py_object *text, intptr_t index);
 int Py_AddPendingCall(int (*function)(void *), void *context);
 void Py_DecRef(struct py_object *object);
 void Py_IncRef(struct py_object *object);
+int Py_IsInitialized(void);
 
 extern INTERNAL struct python_interpreter python;
 

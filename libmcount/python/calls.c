@@ -4,24 +4,33 @@
 #include "libmcount/fiber.h"
 #include "libmcount/hooks.h"
 #include "libmcount/modules.h"
+#include "libmcount/python/python.h"
 #include "libmcount/python/text.h"
 #include "libmcount/samples.h"
 #include "libmcount/stack.h"
 
 // Greenlets switch frames with no event, so the one that returns may lie this far below the top.
 #define MAX_SKIPPED_FRAMES 256
+#define MAX_ADOPTED_FRAMES 256
 #define MAX_VALUE_SIZE 128
 
 // Below every native frame that is live.
 #define STACK_BOUND() ((uintptr_t)__builtin_frame_address(0))
 
-// Library functions are shown where the program's own code calls them.
-static bool shows_library(const struct frame *top)
+// NULL if there is none.
+static const struct frame *innermost_python_frame(const struct frame *top)
 {
 	const struct frame *root = local.thread->fiber->frames;
 	while (top > root && !frame_is_python(top))
 		top--;
-	return top > root ? !hides_libraries(top) : python.shows_nested_libraries;
+	return top > root ? top : NULL;
+}
+
+// Library functions are shown where the program's own code calls them.
+static bool shows_library(const struct frame *top)
+{
+	const struct frame *caller = innermost_python_frame(top);
+	return caller ? !hides_libraries(caller) : python.shows_nested_libraries;
 }
 
 // The main loop tells of each event through a few functions, which return while the Python call goes on.
@@ -34,7 +43,7 @@ static bool is_messenger(const struct frame *top)
 static bool visit(struct cursor *cursor, uintptr_t bound)
 {
 	GUARD_COMMITS_IN_SCOPE();
-	while (recorder_is_active() && stack_visit(cursor, &(struct visit){ .bound = bound })) {
+	while (python_is_traced() && stack_visit(cursor, &(struct visit){ .bound = bound })) {
 		if (likely(!is_messenger(cursor->top)))
 			return true;
 		stack_pop(cursor, OP_LEAVE);
@@ -53,6 +62,61 @@ static void enter(struct interpreted_call *call, uintptr_t entry, const void *ke
 	call->slot = python_slot(cursor.top, entry);
 	call->key = (uintptr_t)key;
 	hook_interpreted_enter(call, bound);
+}
+
+static void adopt(struct py_object *frame, uintptr_t bound)
+{
+	struct cursor cursor;
+	scoped_object code = PY(PyFrame_GetCode)(frame);
+	scoped_object globals = PY(PyFrame_GetGlobals)(frame);
+	if (visit(&cursor, bound))
+		enter(&(struct interpreted_call){ .is_adopted = true },
+		      code_entry(code, globals, shows_library(cursor.top)), code, bound);
+}
+
+// Every call gets a frame, so a thread that has none and yet has callers was there before tracing began.
+__attribute__((noinline)) static void adopt_callers(bool is_running_code_new, uintptr_t bound)
+{
+	struct py_object *frames[MAX_ADOPTED_FRAMES], *frame = PY(PyEval_GetFrame)();
+	unsigned count = 0;
+	for (PY(Py_IncRef)(frame); frame;
+	     frame = count < MAX_ADOPTED_FRAMES ? PY(PyFrame_GetBack)(frame) : NULL)
+		frames[count++] = frame;
+	for (unsigned i = count; i-- > is_running_code_new;)
+		adopt(frames[i], bound);
+	for (unsigned i = 0; i < count; i++)
+		PY(Py_DecRef)(frames[i]);
+	if (count <= is_running_code_new)
+		return;
+
+	BLOCK_SIGNALS_IN_SCOPE();
+	struct cursor cursor;
+	if (cursor_acquire(&cursor) && !local.thread->is_paused)
+		fiber_announce_frames(false);
+}
+
+static void stop_following(void)
+{
+	if (python.minor_version == 11)
+		profile_stop_thread();
+	else
+		monitoring_stop();
+}
+
+static bool visit_for_entry(struct cursor *cursor, bool is_code, uintptr_t bound)
+{
+	if (!python_is_traced()) {
+		stop_following();
+		return false;
+	}
+	bool can_record = visit(cursor, bound);
+	if (can_record && !innermost_python_frame(cursor->top)) {
+		adopt_callers(is_code, bound);
+		can_record = visit(cursor, bound);
+	}
+	if (!can_record)
+		recorder_count_loss(LOSS_NO_MEMORY);
+	return can_record;
 }
 
 static uint32_t count_bits(uint32_t bits)
@@ -87,11 +151,9 @@ static bool condition_holds(const struct filter_condition *condition, struct py_
 void code_enter_general(struct py_object *code, argument_reader *read_argument, void *frame)
 {
 	struct cursor cursor;
-	if (!visit(&cursor, STACK_BOUND())) {
-		recorder_count_loss(LOSS_NO_MEMORY);
+	if (!visit_for_entry(&cursor, true, STACK_BOUND()))
 		return;
-	}
-	uintptr_t entry = code_entry(code, shows_library(cursor.top));
+	uintptr_t entry = code_entry(code, NULL, shows_library(cursor.top));
 	const struct filter_condition *condition = &site_of(entry & EVENT_CODE_MASK)->rule.condition;
 	uint8_t payload[CAPTURE_MAX_PAYLOAD];
 	struct interpreted_call call = { .values = payload,
@@ -106,7 +168,7 @@ void code_enter_general(struct py_object *code, argument_reader *read_argument, 
 void builtin_enter_general(struct py_object *callable, const struct py_method_def *def)
 {
 	struct cursor cursor;
-	if (visit(&cursor, STACK_BOUND()) && shows_library(cursor.top))
+	if (visit_for_entry(&cursor, false, STACK_BOUND()) && shows_library(cursor.top))
 		enter(&(struct interpreted_call){ 0 }, builtin_entry(callable, def), def, STACK_BOUND());
 }
 

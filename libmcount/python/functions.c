@@ -36,6 +36,10 @@ static void forget_code(struct py_object *code)
 
 void functions_start(void)
 {
+	address_map_forget(&python_entries, 0, UINTPTR_MAX);
+	address_map_forget(&library_files, 0, UINTPTR_MAX);
+	if (deallocate_code)
+		return;
 	deallocate_code = PY(PyCode_Type)->deallocate;
 	PY(PyCode_Type)->deallocate = forget_code;
 }
@@ -74,10 +78,11 @@ static uint32_t count_arguments(struct py_object *code)
 	       !!(flags & CODE_TAKES_VARARGS) + !!(flags & CODE_TAKES_KEYWORDS);
 }
 
-__attribute__((noinline)) static uintptr_t learn_code(struct py_object *code, bool shows_library)
+__attribute__((noinline)) static uintptr_t learn_code(struct py_object *code, struct py_object *globals,
+						      bool shows_library)
 {
 	struct python_function function = { 0 };
-	add_module_name(TEXT_IN(function.module), PY(PyEval_GetGlobals)());
+	add_module_name(TEXT_IN(function.module), globals ? globals : PY(PyEval_GetGlobals)());
 	add_attribute(TEXT_IN(function.file), code, "co_filename");
 	if (!function.file[0])
 		function.file[0] = '?';
@@ -96,11 +101,11 @@ __attribute__((noinline)) static uintptr_t learn_code(struct py_object *code, bo
 	return shows_library ? entry : ENTRY_UNASKED;
 }
 
-uintptr_t code_entry(struct py_object *code, bool shows_library)
+uintptr_t code_entry(struct py_object *code, struct py_object *globals, bool shows_library)
 {
 	uintptr_t entry = address_map_get(&python_entries, (uintptr_t)code);
 	if (!entry || (entry == ENTRY_UNASKED && shows_library)) {
-		entry = learn_code(code, shows_library);
+		entry = learn_code(code, globals, shows_library);
 		address_map_put(&python_entries, (uintptr_t)code, entry);
 	}
 	return (entry & PYTHON_IS_LIBRARY) && !shows_library ? hidden_entry() : entry;

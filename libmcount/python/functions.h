@@ -16,10 +16,10 @@ static inline uintptr_t hidden_entry(void)
 // That of a function that has not been asked about, because only libraries have called it so far.
 #define ENTRY_UNASKED ((uintptr_t)PYTHON_IS_LIBRARY | PYTHON_IS_UNNUMBERED)
 
-// Makes the map forget each code object that is freed.
+// Empties the map, and makes it forget each code object that is freed.
 void functions_start(void);
-// Of the code that is running.
-uintptr_t code_entry(struct py_object *code, bool shows_library);
+// `globals` is NULL for the code that is running.
+uintptr_t code_entry(struct py_object *code, struct py_object *globals, bool shows_library);
 // `callable` is a py_builtin or a py_method_descriptor.
 uintptr_t builtin_entry(struct py_object *callable, const struct py_method_def *def);
 

@@ -14,6 +14,7 @@ enum {
 
 // Like None, it is immortal, so the callbacks count no references.
 static struct py_object *disable;
+static bool is_tool;
 
 static struct py_object *read_argument(void *unused, struct py_object *code, uint32_t index)
 {
@@ -60,7 +61,8 @@ CALLBACK(on_unwind)
 CALLBACK(on_call)
 {
 	// A library's calls of C functions are never shown, so those instructions may run at full speed.
-	if (!python.shows_nested_libraries &&
+	// That would outlast this recording, and the next attach may have other options.
+	if (!python.shows_nested_libraries && !python.is_attached &&
 	    (address_map_get(&python_entries, (uintptr_t)arguments[CODE]) & PYTHON_IS_LIBRARY))
 		return disable;
 	struct py_object *callable = arguments[SUBJECT];
@@ -116,6 +118,7 @@ static bool register_callback(struct py_object *monitoring, unsigned long event,
 static bool become_tool(struct py_object *monitoring)
 {
 	scoped_object claim = PY(PyObject_CallMethod)(monitoring, "use_tool_id", "is", TOOL_ID, "uftrace");
+	is_tool = claim;
 	scoped_object events = claim ? PY(PyObject_GetAttrString)(monitoring, "events") : NULL;
 	if (!events || !(disable = PY(PyObject_GetAttrString)(monitoring, "DISABLE")))
 		return false;
@@ -132,8 +135,20 @@ static bool become_tool(struct py_object *monitoring)
 	return result;
 }
 
+void monitoring_stop(void)
+{
+	struct py_object *monitoring = is_tool ? PY(PySys_GetObject)("monitoring") : NULL;
+	is_tool = false;
+	if (!monitoring)
+		return;
+	scoped_object quiet = PY(PyObject_CallMethod)(monitoring, "set_events", "ii", TOOL_ID, 0);
+	scoped_object freed __attribute__((unused)) =
+		quiet ? PY(PyObject_CallMethod)(monitoring, "free_tool_id", "i", TOOL_ID) : NULL;
+}
+
 void monitoring_start(void)
 {
+	monitoring_stop();
 	struct py_object *monitoring = PY(PySys_GetObject)("monitoring");
 	if (monitoring && become_tool(monitoring))
 		return;

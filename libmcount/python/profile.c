@@ -26,7 +26,8 @@ typedef int profile_function(struct py_object *context, struct py_frame *frame, 
 			     struct py_object *argument);
 
 struct py_thread {
-	void *before_c_frame[7];
+	struct py_thread *previous, *next;
+	void *before_c_frame[5];
 	uint8_t *uses_tracing; // the first member of the running C frame's state
 	profile_function *profile;
 	void *before_stack[28];
@@ -34,7 +35,7 @@ struct py_thread {
 };
 
 static struct py_arena_allocator arenas;
-static profile_function *programs_profile;
+static profile_function *programs_profile; // of the threads that have on_shared_event()
 static const struct py_method_def *last_builtin;
 
 // An argument that inner functions share has been put in a cell by now.
@@ -90,30 +91,72 @@ static void set_profile(struct py_thread *thread, profile_function *function)
 static void *allocate_arena(void *context, size_t size)
 {
 	struct py_thread *thread = PY(_PyThreadState_UncheckedGet)();
-	if (thread && !thread->stack && !thread->profile)
+	if (thread && !thread->stack && !thread->profile && python_is_traced())
 		set_profile(thread, on_event);
 	return arenas.allocate(context, size);
 }
 
+static bool is_followed(const struct py_thread *thread)
+{
+	return thread->profile == on_event || thread->profile == on_shared_event;
+}
+
+static struct py_thread *first_thread(struct py_thread *thread)
+{
+	while (thread->previous)
+		thread = thread->previous;
+	return thread;
+}
+
+static bool is_any_shared(struct py_thread *thread)
+{
+	for (thread = first_thread(thread); thread; thread = thread->next)
+		if (thread->profile == on_shared_event)
+			return true;
+	return false;
+}
+
+// There is room to share with only one profile function of the program's.
+static void follow_thread(struct py_thread *thread)
+{
+	if (!thread->profile) {
+		set_profile(thread, on_event);
+	} else if (!is_followed(thread) && (programs_profile == thread->profile || !is_any_shared(thread))) {
+		programs_profile = thread->profile;
+		set_profile(thread, on_shared_event);
+	} else if (!is_followed(thread)) {
+		recorder_count_loss(LOSS_PYTHON_PROFILE);
+	}
+}
+
 void profile_start(void)
 {
-	PY(PyObject_GetArenaAllocator)(&arenas);
-	PY(PyObject_SetArenaAllocator)
-	(&(struct py_arena_allocator){ arenas.context, allocate_arena, arenas.free });
+	if (!arenas.allocate) {
+		PY(PyObject_GetArenaAllocator)(&arenas);
+		PY(PyObject_SetArenaAllocator)
+		(&(struct py_arena_allocator){ arenas.context, allocate_arena, arenas.free });
+	}
+	for (struct py_thread *thread = first_thread(PY(_PyThreadState_UncheckedGet)()); thread;
+	     thread = thread->next)
+		follow_thread(thread);
+}
+
+// The interpreter brings `uses_tracing` up to date when the profile function returns.
+void profile_stop_thread(void)
+{
 	struct py_thread *thread = PY(_PyThreadState_UncheckedGet)();
-	programs_profile = thread->profile;
-	set_profile(thread, programs_profile ? on_shared_event : on_event);
+	if (is_followed(thread))
+		thread->profile = thread->profile == on_shared_event ? programs_profile : NULL;
 }
 
 // `setter` is the C function that changed the profile function, and whose return went unseen.
 static int share_profile(void *setter)
 {
 	struct py_thread *thread = PY(_PyThreadState_UncheckedGet)();
-	if (thread->profile == on_event || thread->profile == on_shared_event)
+	if (is_followed(thread) || !python_is_traced())
 		return 0;
 	builtin_leave(setter, OP_LEAVE);
-	programs_profile = thread->profile;
-	set_profile(thread, programs_profile ? on_shared_event : on_event);
+	follow_thread(thread);
 	return 0;
 }
 
@@ -124,6 +167,6 @@ void profile_yield(void)
 	if (system_call(SYS_gettid) == system_call(SYS_getpid) &&
 	    !PY(Py_AddPendingCall)(share_profile, (void *)last_builtin))
 		return;
-	if (thread->profile == on_event)
+	if (is_followed(thread))
 		recorder_count_loss(LOSS_PYTHON_PROFILE);
 }

@@ -4,11 +4,16 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "abi/python.h"
 #include "plan/machine.h"
+#include "record/clock.h"
 #include "record/process.h"
 
 // After this many rounds without a thread that is certainly safe, one that is very likely safe will do.
 #define PATIENT_ROUNDS 150
+// A C function may hold Python's lock for any time. Tracing then begins when it lets go.
+#define PYTHON_WAIT_NS 2000000000
+#define PYTHON_POLL_US 1000
 #define DLOPEN_STACK (32 << 10)
 
 // dlopen() needs the locks that these hold or wait for.
@@ -41,8 +46,10 @@ static bool can_call_dlopen(const struct tracee *tracee, struct stopped_thread *
 		if (!image)
 			continue;
 		bool is_allocator = image != libc && image != loader && image_export(image, "malloc");
-		if (is_in_locking_function(image, address) || (is_in_runtime && image == loader) ||
-		    (is_allocator && !image->is_program))
+		if (is_in_locking_function(image, address) ||
+		    (image == images_named(tracee->images, LIBRARY_NAME) &&
+		     (!i || image_has_code_at(image, address))) ||
+		    (is_in_runtime && image == loader) || (is_allocator && !image->is_program))
 			return false;
 		// A function that libc calls in turn may hold anything. One that the program called is likely
 		// memcpy.
@@ -96,7 +103,7 @@ static uint64_t find_stack_room(const struct tracee *tracee, struct stopped_thre
 	return main_stack ? main_stack->start : 0;
 }
 
-static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, struct stopped_thread **ret)
+static struct error *try_each_thread(struct tracee *tracee, bool is_patient, struct stopped_thread **ret)
 {
 	g_autoptr(GArray) tids = process_threads(tracee->pid);
 	for (guint i = 0; i < tids->len; i++) {
@@ -118,6 +125,18 @@ static struct error *stop_safe_thread(struct tracee *tracee, bool is_patient, st
 	return is_patient || !process_is_stopped(tracee->pid)
 		       ? NULL
 		       : error_create("it is stopped where it cannot load a library; continue it first");
+}
+
+static struct error *stop_safe_thread(struct tracee *tracee, struct stopped_thread **ret)
+{
+	for (unsigned round = 0;; round++) {
+		struct error *err = try_each_thread(tracee, round < PATIENT_ROUNDS, ret);
+		if (err || *ret)
+			return err;
+		if (!tracee_wait_for_retry(tracee, round))
+			return error_create("each of its threads stays inside the allocator or the loader; "
+					    "try again later");
+	}
 }
 
 // The address of the thread's pointer to what dlerror() will say, or has said. 0 if it is not found.
@@ -155,12 +174,7 @@ struct error *library_load(struct tracee *tracee, const char *path)
 	if (images_named(tracee->images, LIBRARY_NAME))
 		return NULL;
 	struct stopped_thread *thread = NULL;
-	struct error *err;
-	for (unsigned round = 0;
-	     !(err = stop_safe_thread(tracee, round < PATIENT_ROUNDS, &thread)) && !thread; round++)
-		if (!tracee_wait_for_retry(tracee, round))
-			return error_create("each of its threads stays inside the allocator or the loader; "
-					    "try again later");
+	struct error *err = stop_safe_thread(tracee, &thread);
 	if (!err && !(err = call_dlopen(tracee, thread, path)))
 		err = images_refresh(tracee->pid, &tracee->images);
 	tracee_resume_all(tracee);
@@ -169,4 +183,39 @@ struct error *library_load(struct tracee *tracee, const char *path)
 	return error_create("it cannot load %s; install uftrace where the process's user can read it, or "
 			    "give --libmcount-path",
 			    path);
+}
+
+static bool has_python(const struct images *images)
+{
+	for (guint i = 0; i < images->list->len; i++)
+		if (image_export(&g_array_index(images->list, struct image, i), "Py_Initialize"))
+			return true;
+	return false;
+}
+
+struct error *library_start_python(struct tracee *tracee)
+{
+	struct stopped_thread *thread = NULL;
+	struct error *err = has_python(tracee->images) ? stop_safe_thread(tracee, &thread) : NULL;
+	if (!thread)
+		return err;
+	const struct image *libc = images_named(tracee->images, "libc.so."),
+			   *library = images_named(tracee->images, LIBRARY_NAME);
+	struct python_attach attach = { .pthread_create = image_export(libc, "pthread_create"),
+					.pthread_detach = image_export(libc, "pthread_detach") };
+	const struct remote_call call = { .function = image_export(library, PYTHON_ATTACH_FUNCTION),
+					  .stack_top = find_stack_room(tracee, thread),
+					  .data = &attach,
+					  .size = sizeof(attach) };
+	err = call.function ? tracee_call(tracee, thread, &call) : NULL;
+	tracee_resume_all(tracee);
+	if (err || !attach.pending_threads)
+		return err ? err
+			   : error_create("it cannot start the thread that gets into Python; raise its "
+					  "limit of processes, or give --python=no");
+	uint64_t deadline = clock_monotonic_ns() + PYTHON_WAIT_NS;
+	for (uint32_t count; tracee_read(tracee, attach.pending_threads, &count, sizeof(count)) && count &&
+			     clock_monotonic_ns() < deadline;)
+		g_usleep(PYTHON_POLL_US);
+	return NULL;
 }

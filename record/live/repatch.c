@@ -92,22 +92,18 @@ static void list_open_calls(const struct work *work, struct stopped_thread *thre
 						    work->tracee->images, frames[i + 1].address) };
 }
 
-// Each thread goes on as soon as it has its frames. It takes libmcount's lock for that, which is free.
+// Each thread takes libmcount's lock for that, which stays free only as long as all the others stand still.
 static struct error *adopt_open_calls(struct work *work)
 {
 	const GPtrArray *threads = work->tracee->stopped;
-	while (threads->len) {
-		struct stopped_thread *thread = threads->pdata[0];
-		struct takeover takeover;
-		if (!is_inside_library(work, thread)) {
-			list_open_calls(work, thread);
-			struct error *err = take_step(work, thread, TAKEOVER_ADOPT, &takeover);
-			if (err)
-				return err;
-		}
-		tracee_resume_thread(work->tracee, thread);
+	struct error *err = NULL;
+	for (guint i = 0; !err && i < threads->len; i++) {
+		if (is_inside_library(work, threads->pdata[i]))
+			continue;
+		list_open_calls(work, threads->pdata[i]);
+		err = take_step(work, threads->pdata[i], TAKEOVER_ADOPT, &(struct takeover){ 0 });
 	}
-	return NULL;
+	return err;
 }
 
 static struct error *try_patching(struct work *work, struct stopped_thread *thread, bool *is_done)
@@ -228,5 +224,8 @@ struct error *repatch_run(struct repatch *repatch, struct session *session)
 		err = images_named(tracee->images, LIBRARY_NAME)
 			      ? restore(&work)
 			      : library_load(tracee, repatch->library_path);
-	return err ? err : repeat_while_busy(&work, try_patching);
+	if (err || (err = repeat_while_busy(&work, try_patching)))
+		return err;
+	return repatch->kind == REPATCH_ATTACH && repatch->traces_python ? library_start_python(tracee)
+									 : NULL;
 }

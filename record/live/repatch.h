@@ -16,6 +16,7 @@ struct repatch {
 	enum repatch_kind kind;
 	uint32_t pid;
 	uint32_t segment_id;
+	bool traces_python;
 	char library_path[sizeof((struct session_settings){ 0 }.library_path)];
 
 	// Results:

@@ -239,19 +239,19 @@ struct error *tracee_stop_all(struct tracee *tracee)
 				    : error_create("it has ended");
 }
 
-void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread)
+static void prepare_to_resume(const struct tracee *tracee, struct stopped_thread *thread)
 {
 	if (remainder_begin(tracee, thread))
 		transfer_state(PTRACE_SETREGSET, thread->tid, &thread->state);
 	else if (KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
 		resume_system_call(tracee, thread->tid);
-	g_ptr_array_remove(tracee->stopped, thread);
 }
 
 void tracee_resume_all(struct tracee *tracee)
 {
-	while (tracee->stopped->len)
-		tracee_resume_thread(tracee, tracee->stopped->pdata[0]);
+	for (guint i = 0; i < tracee->stopped->len; i++)
+		prepare_to_resume(tracee, tracee->stopped->pdata[i]);
+	g_ptr_array_set_size(tracee->stopped, 0);
 }
 
 bool tracee_wait_for_retry(struct tracee *tracee, unsigned tries)

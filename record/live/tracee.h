@@ -31,7 +31,6 @@ DEFINE_SCOPED(tracee, tracee_destroy)
 struct error *tracee_stop_thread(struct tracee *tracee, uint32_t tid, struct stopped_thread **ret);
 // Also brings `images` up to date.
 struct error *tracee_stop_all(struct tracee *tracee);
-void tracee_resume_thread(struct tracee *tracee, struct stopped_thread *thread);
 void tracee_resume_all(struct tracee *tracee);
 // Lets the threads run for a moment before another try. False once the deadline has passed.
 bool tracee_wait_for_retry(struct tracee *tracee, unsigned tries);

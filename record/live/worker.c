@@ -108,7 +108,10 @@ struct error *worker_repatch(struct segment *segment, uint32_t pid, enum repatch
 	scoped(order) order = ftruncate(file, sizeof(*order)) ? NULL : order_map(file);
 	if (!order)
 		return error_from_errno("cannot create shared memory");
-	order->repatch = (struct repatch){ .kind = kind, .pid = pid, .segment_id = segment->settings.id };
+	order->repatch = (struct repatch){ .kind = kind,
+					   .pid = pid,
+					   .segment_id = segment->settings.id,
+					   .traces_python = segment->settings.traces_python };
 	g_strlcpy(order->repatch.library_path, segment->settings.library_path,
 		  sizeof(order->repatch.library_path));
 

@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "abi/python.h"
+#include "record/process.h"
 #include "record/program.h"
 
 #define SCRIPT_LINE_SIZE 256
 
-static bool is_interpreter_name(const char *path)
+bool is_interpreter_name(const char *path)
 {
 	g_autofree char *name = g_path_get_basename(path);
-	return g_regex_match_simple("^python[0-9.]*[td]*(-dbg)?$", name, 0, 0);
+	return g_regex_match_simple("^python[0-9.]*[td]*(-dbg)?( \\(deleted\\))?$", name, 0, 0);
 }
 
 static bool is_python_script(const char *path)
@@ -39,9 +40,10 @@ bool python_is_wanted(const struct job *job)
 	const struct record_options *options = job->options;
 	if (options->python != PYTHON_AUTO)
 		return options->python == PYTHON_YES;
-	g_autofree char *path = NULL;
-	scoped(error) err = program_find(job->program[0], &path);
-	if (err)
+	g_autofree char *link = job->pid ? process_path(job->pid, "exe") : NULL,
+			*path = link ? g_file_read_link(link, NULL) : NULL;
+	scoped(error) err = link ? NULL : program_find(job->program[0], &path);
+	if (!path || err)
 		return false;
 	return is_python_script(path) || (is_interpreter_name(path) && !options->force &&
 					  !options->nest_libcall && !patches_interpreter(options->patches));

@@ -69,6 +69,18 @@ static uint32_t traced_evaluator(const struct module *module)
 		       : 0;
 }
 
+// The interpreter's own main() hands over to one of these.
+static bool runs_python_main(const struct module *program)
+{
+	static const char *const mains[] = { "Py_BytesMain", "Py_Main", "Py_RunMain", NULL };
+	size_t count;
+	const struct elf_import *imports = elf_file_imports(program->file, &count);
+	for (size_t i = 0; i < count; i++)
+		if (g_strv_contains(mains, imports[i].name))
+			return true;
+	return is_interpreter_name(program->facts->path);
+}
+
 // Leaves the version at 0 for a process that is no interpreter.
 static struct error *describe_interpreter(struct python *python, const struct process_files *files,
 					  struct python_interpreter *interpreter)
@@ -92,6 +104,8 @@ static struct error *describe_interpreter(struct python *python, const struct pr
 		return error_create("the recording has no room for more functions");
 	interpreter->first_function = python_first_function(python->functions);
 	interpreter->evaluator = traced_evaluator(module);
+	interpreter->is_attached = python->job->pid;
+	interpreter->is_embedded = !runs_python_main(module_in(python, files, 0));
 	interpreter->shows_nested_libraries = python->job->options->nest_libcall;
 	interpreter->hides_libraries = python->job->filter.no_libcall;
 	return NULL;

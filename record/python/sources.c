@@ -65,10 +65,13 @@ void sources_add_program(struct sources *sources, const struct python_program *p
 	g_autofree char *link = g_strdup_printf("/proc/%u/cwd", pid);
 	g_autofree char *current = g_file_read_link(link, NULL);
 	bool is_application = g_str_equal(program->module, "__main__"); // a folder or a zip file
+	g_autofree char *folder = g_path_get_dirname(resolve(sources, program->script));
+	// An installed script, such as gunicorn or pytest, runs code that may be anywhere.
+	if (program->is_unknown || (*program->script && g_str_has_suffix(folder, "/bin")))
+		add_folder(sources, "/");
 	if (*program->script) {
-		g_autofree char *folder = g_path_get_dirname(resolve(sources, program->script));
 		add_folder(sources, folder);
-	} else if (is_application || !sources->has_program) {
+	} else if (!program->is_unknown && (is_application || !sources->has_program)) {
 		// A child that runs -c or -m, as multiprocessing's do, may be anywhere.
 		add_folder(sources, *program->first_path ? resolve(sources, program->first_path) : current);
 	}

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -9,7 +10,7 @@ from textwrap import dedent, indent
 
 import pytest
 from conftest import PROGRAMS, UFTRACE
-from trace_text import call_counts
+from trace_text import call_counts, call_tree
 
 PYTHONS = os.environ.get("UFTRACE_PYTHONS", sys.executable).split()
 UNSUPPORTED = os.environ.get("UFTRACE_UNSUPPORTED_PYTHONS", "").split()
@@ -315,6 +316,62 @@ def test_a_thread_that_is_lost_to_a_profiler_is_reported(uftrace, write, python)
     is_monitored = result.stdout == "True\n"
     assert ("f" in call_counts(uftrace)) == is_monitored
     assert ("set a profile function" in result.stderr) != is_monitored
+
+
+def test_attaching(uftrace, servers, write, python):
+    server = servers.start([python, write("x.py", """
+        import json, os, sys, threading
+        def handle(n):
+            return json.dumps(n)
+        def answer(count):
+            for n in range(count):
+                handle(n)
+        def serve():
+            for line in sys.stdin:
+                answer(int(line))
+                thread = threading.Thread(target=answer, args=[int(line)])
+                thread.start()
+                thread.join()
+                print(os.getpid(), flush=True)
+            print(sys.version_info >= (3, 12) and sys.monitoring.get_tool(4) or None, sys.getprofile())
+        worker = threading.Thread(target=serve)
+        worker.start()
+        worker.join()
+    """)])
+    server.program_pid = int(server.ask("1"))
+    for options, then in [([], "detach"), (["-a"], "idle"), ([], "kill"), (["-F", "answer"], "detach")]:
+        tracer = servers.attach(server, *options)
+        server.ask("50")
+        if then == "kill":
+            tracer.finish(-signal.SIGKILL, signal.SIGKILL)
+            continue
+        tracer.finish(by_signal=signal.SIGINT)
+        found = call_counts(uftrace)
+        assert (found["answer"], found["handle"], found["json.dumps"]) == (2, 100, 100)
+        if not options:
+            assert found["builtins.print"] == 1 and "serve() { /* already running */" in uftrace("replay").stdout
+        if then == "detach":
+            server.ask("3")
+    assert server.finish() == ("None None\n", "")
+
+
+def test_an_embedded_interpreter(uftrace, build, write):
+    write("plugin.py", "def work(n): return abs(n)")
+    program = build("""#include <Python.h>
+        int main(void) {
+            Py_Initialize();
+            PyObject *plugin = PyImport_ImportModule("plugin");
+            for (int i = 0; i < 3; i++) PyObject_CallMethod(plugin, "work", "i", i);
+            return Py_FinalizeEx();
+        }""", f"-pg -I{sysconfig.get_path('include')} -lpython{sysconfig.get_python_version()}")
+    uftrace("record", "--python=yes", program, env={"PYTHONPATH": "."})
+    assert call_tree(uftrace, "-C", "builtins.abs", "-F", "plugin.work") == " ".join(["plugin.work{builtins.abs}"] * 3)
+
+
+def test_an_installed_script_runs_code_from_elsewhere(uftrace, write, python):
+    write("project/app.py", "def f(): pass\ndef main(): f()")
+    uftrace("record", python, write("venv/bin/launch", "import app\napp.main()"), env={"PYTHONPATH": "project"})
+    assert call_counts(uftrace)["app.f"] == 1
 
 
 def test_an_unsupported_version_is_refused(uftrace, build, write):
