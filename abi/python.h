@@ -12,56 +12,59 @@ enum python_question {
 };
 
 // What libmcount uses of the interpreter. X(name, the oldest and the newest minor version that need it)
-#define PYTHON_SYMBOLS(X)                     \
-	X(PyImport_Inittab, 11, 14)           \
-	X(PyBool_Type, 11, 14)                \
-	X(PyBytes_Type, 11, 14)               \
-	X(PyCFunction_Type, 11, 14)           \
-	X(PyCMethod_Type, 11, 14)             \
-	X(PyCell_Type, 11, 11)                \
-	X(PyCode_Type, 11, 14)                \
-	X(PyDict_Type, 11, 14)                \
-	X(PyFloat_Type, 11, 14)               \
-	X(PyList_Type, 11, 14)                \
-	X(PyLong_Type, 11, 14)                \
-	X(PyMethodDescr_Type, 11, 14)         \
-	X(PyMethod_Type, 11, 14)              \
-	X(PyModule_Type, 11, 14)              \
-	X(PySet_Type, 11, 14)                 \
-	X(PyTuple_Type, 11, 14)               \
-	X(PyUnicode_Type, 11, 14)             \
-	X(_Py_NoneStruct, 11, 14)             \
-	X(PyCFunction_NewEx, 12, 14)          \
-	X(PyCode_GetVarnames, 12, 14)         \
-	X(PyDict_GetItemString, 11, 14)       \
-	X(PyErr_Clear, 11, 14)                \
-	X(PyEval_GetFrame, 11, 14)            \
-	X(PyFrame_GetBack, 11, 14)            \
-	X(PyFrame_GetCode, 11, 14)            \
-	X(PyFrame_GetGlobals, 11, 14)         \
-	X(PyEval_GetGlobals, 11, 14)          \
-	X(PyFrame_GetVar, 12, 14)             \
-	X(PyGILState_Ensure, 11, 14)          \
-	X(PyGILState_Release, 11, 14)         \
-	X(PyList_GetItem, 11, 14)             \
-	X(PyLong_AsLongAndOverflow, 11, 14)   \
-	X(PyLong_AsUnsignedLongMask, 11, 14)  \
-	X(PyModule_GetDict, 11, 14)           \
-	X(PyObject_CallMethod, 12, 14)        \
-	X(PyObject_GetArenaAllocator, 11, 11) \
-	X(PyObject_GetAttrString, 11, 14)     \
-	X(PyObject_SetArenaAllocator, 11, 11) \
-	X(PyObject_Size, 11, 14)              \
-	X(PySys_AddAuditHook, 11, 14)         \
-	X(PySys_GetObject, 11, 14)            \
-	X(PyTuple_GetItem, 11, 14)            \
-	X(PyUnicode_GetLength, 11, 14)        \
-	X(PyUnicode_ReadChar, 11, 14)         \
-	X(Py_AddPendingCall, 11, 11)          \
-	X(Py_DecRef, 11, 14)                  \
-	X(Py_IncRef, 11, 14)                  \
-	X(Py_IsInitialized, 11, 14)           \
-	X(_PyLong_NumBits, 11, 14)            \
+#define PYTHON_SYMBOLS(X)                        \
+	X(PyImport_Inittab, 11, 14)              \
+	X(PyBool_Type, 11, 14)                   \
+	X(PyBytes_Type, 11, 14)                  \
+	X(PyCFunction_Type, 11, 14)              \
+	X(PyCMethod_Type, 11, 14)                \
+	X(PyCell_Type, 11, 11)                   \
+	X(PyCode_Type, 11, 14)                   \
+	X(PyDict_Type, 11, 14)                   \
+	X(PyFloat_Type, 11, 14)                  \
+	X(PyList_Type, 11, 14)                   \
+	X(PyLong_Type, 11, 14)                   \
+	X(PyMethodDescr_Type, 11, 14)            \
+	X(PyMethod_Type, 11, 14)                 \
+	X(PyModule_Type, 11, 14)                 \
+	X(PySet_Type, 11, 14)                    \
+	X(PyTuple_Type, 11, 14)                  \
+	X(PyUnicode_Type, 11, 14)                \
+	X(_Py_NoneStruct, 11, 14)                \
+	X(PyCFunction_NewEx, 12, 14)             \
+	X(PyCode_GetVarnames, 12, 14)            \
+	X(PyDict_GetItemString, 11, 14)          \
+	X(PyErr_Clear, 11, 14)                   \
+	X(PyEval_GetFrame, 11, 14)               \
+	X(PyFrame_GetBack, 11, 14)               \
+	X(PyFrame_GetCode, 11, 14)               \
+	X(PyFrame_GetGlobals, 11, 14)            \
+	X(PyEval_GetGlobals, 11, 14)             \
+	X(PyFrame_GetVar, 12, 14)                \
+	X(PyGILState_Ensure, 11, 14)             \
+	X(PyGILState_Release, 11, 14)            \
+	X(PyInterpreterState_Main, 11, 14)       \
+	X(PyInterpreterState_ThreadHead, 11, 14) \
+	X(PyList_GetItem, 11, 14)                \
+	X(PyLong_AsLongAndOverflow, 11, 14)      \
+	X(PyLong_AsUnsignedLongMask, 11, 14)     \
+	X(PyModule_GetDict, 11, 14)              \
+	X(PyObject_CallMethod, 12, 14)           \
+	X(PyObject_GetArenaAllocator, 11, 11)    \
+	X(PyObject_GetAttrString, 11, 14)        \
+	X(PyObject_SetArenaAllocator, 11, 11)    \
+	X(PyObject_Size, 11, 14)                 \
+	X(PySys_AddAuditHook, 11, 14)            \
+	X(PySys_GetObject, 11, 14)               \
+	X(PyThreadState_Next, 11, 14)            \
+	X(PyTuple_GetItem, 11, 14)               \
+	X(PyUnicode_GetLength, 11, 14)           \
+	X(PyUnicode_ReadChar, 11, 14)            \
+	X(Py_AddPendingCall, 11, 14)             \
+	X(Py_DecRef, 11, 14)                     \
+	X(Py_IncRef, 11, 14)                     \
+	X(Py_IsInitialized, 11, 14)              \
+	X(_PyLong_NumBits, 11, 14)               \
 	X(_PyThreadState_UncheckedGet, 11, 11)
 
 #define PYTHON_OLDEST_MINOR 11
@@ -108,8 +111,9 @@ struct python_program {
 
 struct python_attach {
 	uint64_t pthread_create, pthread_detach;
-	// The answer: the address of a 32-bit count that is 0 once tracing has begun, or 0 after a failure.
-	uint64_t pending_threads;
+	// The answer:
+	uint64_t result;          // enum takeover_result; busy while the interpreter starts up
+	uint64_t waiting_threads; // the address of a 32-bit count, which is 0 once no call can be missed
 };
 
 struct python_function {

@@ -131,6 +131,7 @@ void fiber_start_empty(struct fiber *fiber)
 	fiber->frames[0].slot = 0;
 	fiber->floor = UINTPTR_MAX;
 	fiber->home = NULL;
+	fiber->python_frame = 0;
 	fiber->frames->filter_word = filter_word_of(filter_root_state(&recorder.session->filter));
 	fiber_install(fiber, fiber->frames);
 }
@@ -185,30 +186,25 @@ void fiber_announce_frames(bool all)
 	ring_put(OP_RESTACK, &restack, sizeof(restack));
 }
 
-static void suspend_running(void)
+// NULL if it was empty, and is gone.
+static struct fiber *suspend_running(void)
 {
 	struct thread *thread = local.thread;
 	struct fiber *fiber = thread->fiber;
 	fiber->top = ring_top();
-	bool is_empty = fiber->top == fiber->frames;
-	if (!is_empty && !thread->is_paused)
-		ring_put(OP_SUSPEND, &(struct op_fiber){ .fiber = fiber->id }, sizeof(struct op_fiber));
-	if (is_empty || !table_put(fiber, fiber->top->slot)) {
+	if (fiber->top == fiber->frames) {
 		fiber_destroy(fiber);
-		return;
+		return NULL;
 	}
-	fiber->is_running = false;
-	waiting_fibers++;
+	if (!thread->is_paused)
+		ring_put(OP_SUSPEND, &(struct op_fiber){ .fiber = fiber->id }, sizeof(struct op_fiber));
 	fiber->last_tid = thread->is_paused ? 0 : thread->tid;
-	if (fiber->home == thread)
-		thread->suspended_home = fiber;
+	return fiber;
 }
 
-void fiber_switch(struct fiber *next)
+static void resume(struct fiber *next)
 {
 	struct thread *thread = local.thread;
-	suspend_running();
-	waiting_fibers -= next->is_listed;
 	fiber_install(next, next->top);
 	if (thread->suspended_home == next)
 		thread->suspended_home = NULL;
@@ -218,6 +214,36 @@ void fiber_switch(struct fiber *next)
 	if (next->last_tid != thread->tid)
 		list_frames(true);
 	ring_put(OP_RESUME, &(struct op_fiber){ .fiber = next->id }, sizeof(struct op_fiber));
+}
+
+void fiber_switch(struct fiber *next)
+{
+	struct fiber *left = suspend_running();
+	if (left && !table_put(left, left->top->slot)) {
+		fiber_destroy(left);
+	} else if (left) {
+		left->is_running = false;
+		waiting_fibers++;
+		if (left->home == local.thread)
+			local.thread->suspended_home = left;
+	}
+	waiting_fibers -= next->is_listed;
+	resume(next);
+}
+
+struct fiber *fiber_exchange(struct fiber *next)
+{
+	const struct fiber *running = local.thread->fiber;
+	if (!next) {
+		if (!(next = fiber_create()))
+			return NULL;
+		next->frames[0].slot = running->frames[0].slot;
+		next->floor = running->floor;
+		next->home = running->home;
+	}
+	struct fiber *left = suspend_running();
+	resume(next);
+	return left;
 }
 
 void fiber_refilter(void)

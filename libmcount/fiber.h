@@ -16,6 +16,7 @@ struct fiber {
 	uintptr_t key;             // its place in the table: its top slot when it was last suspended
 	uintptr_t floor;           // the lowest address that is known to be on this stack
 	const struct thread *home; // set if it is this thread's own stack
+	uintptr_t python_frame;    // see python/greenlets.h; 0 if it is not known
 };
 
 // As a frame holds it.
@@ -42,6 +43,9 @@ void fibers_forget_suspended(void);
 unsigned fiber_neighbours(uintptr_t address, struct fiber **ret);
 // Leaves the running fiber for a suspended or new one.
 void fiber_switch(struct fiber *next);
+// The same for coroutines that take turns on one machine stack, which no address tells apart. So the caller
+// keeps them: it gets the one that was left, unless that was empty. `next` is NULL for a new one.
+struct fiber *fiber_exchange(struct fiber *next);
 
 // Makes `fiber` the running thread's, with this top, and tells the recorder nothing.
 void fiber_install(struct fiber *fiber, struct frame *top);

@@ -42,7 +42,7 @@ check-toolchains: all ## trace what each compiler and linker makes, and build wi
 
 PYTHON_FOLDER = $(abspath $(BUILD))/pythons
 $(PYTHON_FOLDER)/%/bin/python3:
-	micromamba create -qy -p $(PYTHON_FOLDER)/$* -c conda-forge $(subst -3,=3,$*)
+	micromamba create -qy -p $(PYTHON_FOLDER)/$* -c conda-forge $(subst -3,=3,$*) $(if $(findstring freethreading,$*),,greenlet)
 
 NEWER_PYTHONS = $(patsubst %,$(PYTHON_FOLDER)/%/bin/python3,python-3.12 python-3.13 python-3.14)
 UNSUPPORTED_PYTHONS = $(patsubst %,$(PYTHON_FOLDER)/%/bin/python3,python-3.10 python-freethreading-3.14)

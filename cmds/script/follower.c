@@ -116,7 +116,7 @@ struct error *record_with_script(const struct options *options, struct job *job,
 		return err;
 	int message = receive_message(socket);
 	if (message != MESSAGE_BEGUN) {
-		log_note("the script has stopped, so %s was not started", job->program[0]);
+		log_note("the script has stopped, so nothing was recorded");
 		return error_from_status(MAX(status_from(options, message), 1));
 	}
 

@@ -9,7 +9,8 @@
 #include "libmcount/samples.h"
 #include "libmcount/stack.h"
 
-// Greenlets switch frames with no event, so the one that returns may lie this far below the top.
+// Returns go unseen while another profiler or tracer runs, so the one that returns may lie this far below the
+// top.
 #define MAX_SKIPPED_FRAMES 256
 #define MAX_ADOPTED_FRAMES 256
 #define MAX_VALUE_SIZE 128
@@ -103,12 +104,20 @@ static void stop_following(void)
 		monitoring_stop();
 }
 
+static void follow_greenlets(enum python_step step)
+{
+	struct cursor cursor;
+	if (has_greenlets && python_is_traced() && cursor_acquire(&cursor))
+		greenlets_follow(step);
+}
+
 static bool visit_for_entry(struct cursor *cursor, bool is_code, uintptr_t bound)
 {
 	if (!python_is_traced()) {
 		stop_following();
 		return false;
 	}
+	follow_greenlets(is_code ? STEP_INTO_CODE : STEP_AROUND_BUILTIN);
 	bool can_record = visit(cursor, bound);
 	if (can_record && !innermost_python_frame(cursor->top)) {
 		adopt_callers(is_code, bound);
@@ -209,6 +218,7 @@ static bool pop_with_result(const struct cursor *cursor, struct py_object *resul
 
 void python_leave_general(const void *key, struct py_object *result, bool is_builtin)
 {
+	follow_greenlets(is_builtin ? STEP_AROUND_BUILTIN : STEP_OUT_OF_CODE);
 	GUARD_COMMITS_IN_SCOPE();
 	struct result_record record;
 	record.count = 0;

@@ -9,6 +9,7 @@
 #include "libmcount/modules.h"
 #include "libmcount/plain.h"
 #include "libmcount/python/functions.h"
+#include "libmcount/python/greenlets.h"
 
 // The low bits of a slot. Being odd, it counts as an explicit frame's.
 #define SLOT_PYTHON 5
@@ -41,7 +42,7 @@ static inline bool hides_libraries(const struct frame *caller)
 // True if the top frame is a Python call and the fast hooks are on.
 static inline bool cursor_load_python(struct cursor *cursor)
 {
-	return cursor_load_fast(cursor) && likely(frame_is_python(cursor->top));
+	return cursor_load_fast(cursor) && likely(frame_is_python(cursor->top)) && likely(!has_greenlets);
 }
 
 static inline bool push_hidden(const struct cursor *cursor, uintptr_t entry, const void *key)

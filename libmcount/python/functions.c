@@ -1,6 +1,7 @@
 #include "libmcount/python/functions.h"
 
 #include "libmcount/memory.h"
+#include "libmcount/python/greenlets.h"
 #include "libmcount/python/text.h"
 #include "libmcount/recorder.h"
 
@@ -81,6 +82,7 @@ static uint32_t count_arguments(struct py_object *code)
 __attribute__((noinline)) static uintptr_t learn_code(struct py_object *code, struct py_object *globals,
 						      bool shows_library)
 {
+	greenlets_look_for();
 	struct python_function function = { 0 };
 	add_module_name(TEXT_IN(function.module), globals ? globals : PY(PyEval_GetGlobals)());
 	add_attribute(TEXT_IN(function.file), code, "co_filename");

@@ -7,7 +7,7 @@
 void python_start(void);
 // Asks the recorder where the interpreter is. False if there is none to trace.
 bool python_connect(void);
-// For an interpreter that is running already. Needs its lock.
+// For an interpreter that is running already. Needs its lock. Does nothing if the recording has ended since.
 void python_begin_midway(void);
 // The recording is over. Taking the hooks out needs the interpreter's lock, so each does that at its next
 // call.

@@ -3,6 +3,7 @@
 #include "libmcount/memory.h"
 #include "libmcount/modules.h"
 #include "libmcount/python/functions.h"
+#include "libmcount/python/greenlets.h"
 #include "libmcount/python/python.h"
 #include "libmcount/python/text.h"
 #include "libmcount/recorder.h"
@@ -12,7 +13,7 @@
 
 struct python_interpreter python;
 
-static bool has_begun, is_traced;
+static bool is_connected, has_begun, is_traced;
 static struct py_object *(*initialize_first_module)(void);
 
 static bool text_equals(const char *text, const char *other)
@@ -86,6 +87,8 @@ static struct py_object *on_first_module(void)
 
 bool python_connect(void)
 {
+	if (is_connected)
+		return true;
 	struct python_interpreter answer = { 0 };
 	uint64_t offset = python_ask(PYTHON_INTERPRETER, &answer, sizeof(answer));
 	if (!offset)
@@ -100,7 +103,7 @@ bool python_connect(void)
 	python = answer;
 	for (uint32_t i = 0; i < PYTHON_MAX_FUNCTIONS; i += SITES_PER_PAGE)
 		site_pages[(python.first_function + i) / SITES_PER_PAGE] = sites + i;
-	return true;
+	return is_connected = true;
 }
 
 void python_start(void)
@@ -120,6 +123,8 @@ void python_start(void)
 
 void python_begin_midway(void)
 {
+	if (!is_connected || is_traced || !recorder_is_active())
+		return;
 	has_begun = true;
 	if (python.minor_version == 11)
 		add_audit_hook();
@@ -128,7 +133,8 @@ void python_begin_midway(void)
 
 void python_leave(void)
 {
-	is_traced = false;
+	is_connected = is_traced = false;
+	greenlets_forget();
 }
 
 bool python_is_traced(void)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "abi/python.h"
+#include "abi/takeover.h"
 #include "plan/machine.h"
 #include "record/clock.h"
 #include "record/process.h"
@@ -175,7 +176,7 @@ struct error *library_load(struct tracee *tracee, const char *path)
 		return NULL;
 	struct stopped_thread *thread = NULL;
 	struct error *err = stop_safe_thread(tracee, &thread);
-	if (!err && !(err = call_dlopen(tracee, thread, path)))
+	if (thread && !(err = call_dlopen(tracee, thread, path)))
 		err = images_refresh(tracee->pid, &tracee->images);
 	tracee_resume_all(tracee);
 	if (err || images_named(tracee->images, LIBRARY_NAME))
@@ -193,28 +194,42 @@ static bool has_python(const struct images *images)
 	return false;
 }
 
-struct error *library_start_python(struct tracee *tracee)
+static struct error *call_python_attach(struct tracee *tracee, struct python_attach *attach)
 {
 	struct stopped_thread *thread = NULL;
-	struct error *err = has_python(tracee->images) ? stop_safe_thread(tracee, &thread) : NULL;
+	struct error *err = stop_safe_thread(tracee, &thread);
 	if (!thread)
 		return err;
 	const struct image *libc = images_named(tracee->images, "libc.so."),
 			   *library = images_named(tracee->images, LIBRARY_NAME);
-	struct python_attach attach = { .pthread_create = image_export(libc, "pthread_create"),
-					.pthread_detach = image_export(libc, "pthread_detach") };
+	*attach = (struct python_attach){ .pthread_create = image_export(libc, "pthread_create"),
+					  .pthread_detach = image_export(libc, "pthread_detach") };
 	const struct remote_call call = { .function = image_export(library, PYTHON_ATTACH_FUNCTION),
 					  .stack_top = find_stack_room(tracee, thread),
-					  .data = &attach,
-					  .size = sizeof(attach) };
+					  .data = attach,
+					  .size = sizeof(*attach) };
 	err = call.function ? tracee_call(tracee, thread, &call) : NULL;
 	tracee_resume_all(tracee);
-	if (err || !attach.pending_threads)
-		return err ? err
-			   : error_create("it cannot start the thread that gets into Python; raise its "
-					  "limit of processes, or give --python=no");
+	return err;
+}
+
+struct error *library_start_python(struct tracee *tracee)
+{
+	if (!has_python(tracee->images))
+		return NULL;
 	uint64_t deadline = clock_monotonic_ns() + PYTHON_WAIT_NS;
-	for (uint32_t count; tracee_read(tracee, attach.pending_threads, &count, sizeof(count)) && count &&
+	struct python_attach attach = { .result = TAKEOVER_BUSY };
+	for (unsigned tries = 0; attach.result == TAKEOVER_BUSY; tries++) {
+		if (tries && (!tracee_wait_for_retry(tracee, tries) || clock_monotonic_ns() > deadline))
+			return error_create("its Python interpreter is not running; give --python=no");
+		struct error *err = call_python_attach(tracee, &attach);
+		if (err)
+			return err;
+	}
+	if (attach.result == TAKEOVER_FAILED)
+		return error_create("it cannot start the thread that gets into Python; raise its limit of "
+				    "processes, or give --python=no");
+	for (uint32_t count; tracee_read(tracee, attach.waiting_threads, &count, sizeof(count)) && count &&
 			     clock_monotonic_ns() < deadline;)
 		g_usleep(PYTHON_POLL_US);
 	return NULL;

@@ -355,6 +355,55 @@ def test_attaching(uftrace, servers, write, python):
     assert server.finish() == ("None None\n", "")
 
 
+def test_attaching_to_a_program_that_keeps_the_lock_and_forks(uftrace, servers, write, python):
+    server = servers.start([python, write("x.py", """
+        import ctypes, os
+        libc = ctypes.PyDLL(None)
+        def handle(): pass
+        while libc.getchar() > 0:
+            child = libc.fork()
+            for _ in range(5):
+                handle()
+            if not child:
+                os._exit(0)
+            os.waitpid(child, 0)
+            print(os.getpid(), flush=True)
+    """)])
+    server.program_pid = int(server.ask(""))
+    tracer = servers.attach(server)
+    assert len(os.listdir(f"/proc/{server.pid}/task")) == 1
+    server.ask("")
+    tracer.finish(by_signal=signal.SIGINT)
+    assert call_counts(uftrace)["handle"] == 10
+    server.finish()
+
+
+def test_each_greenlet_has_its_own_calls(uftrace, run, write, python):
+    if run(python, "-c", "import greenlet", status=None).returncode:
+        pytest.skip("this Python has no greenlet")
+    uftrace("record", "--no-libcall", python, write("x.py", """
+        from greenlet import greenlet, getcurrent
+        def leaf(): pass
+        def pause(): getcurrent().parent.switch()
+        def work():
+            pause()
+            leaf()
+        def between(): pass
+        def main():
+            workers = list(map(greenlet, [work] * 3))
+            for worker in workers + workers:
+                worker.switch()
+                between()
+        main()
+    """))
+    graph = uftrace("dump", "--format=flame-graph", "--sample-time=1ns").stdout
+    assert sorted(line.split()[0] for line in graph.splitlines()) == [
+        "__main__.<module>", "__main__.<module>;main", "__main__.<module>;main;between",
+        "work", "work;leaf", "work;pause"]
+    found = call_counts(uftrace)
+    assert [found[name] for name in ("main", "work", "pause", "leaf", "between")] == [1, 3, 3, 3, 6]
+
+
 def test_an_embedded_interpreter(uftrace, build, write):
     write("plugin.py", "def work(n): return abs(n)")
     program = build("""#include <Python.h>
