@@ -34,6 +34,7 @@
 	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further")   \
 	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")                \
 	X(LOSS_EVENT, "events or branch counts found no memory")                                           \
+	X(LOSS_PROVIDER, "LTTng-UST providers could not be reached, as when their file is deleted")        \
 	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                    \
 	X(LOSS_READING, "readings for read= could not be taken")                                           \
 	X(LOSS_SANDBOX, "processes entered a sandbox that forbids tracing; their later calls are missing") \

@@ -8,7 +8,8 @@
 
 // The layout of providers that libmcount knows: that of LTTng-UST 2.13.
 #define TRACEPOINT_PROVIDER_MAJOR 3
-#define TRACEPOINT_LIBRARY "liblttng-ust.so."
+#define TRACEPOINT_LIBRARY_FAMILY "liblttng-ust"
+#define TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_FAMILY ".so."
 #define TRACEPOINT_LIBRARY_VERSION "1"
 
 enum tracepoint_shape {
@@ -37,4 +38,15 @@ struct tracepoint_query {
 	uint32_t event;
 	uint32_t step_count;
 	struct probe_field steps[PROBE_MAX_FIELDS];
+};
+
+// void uftrace_update_provider(const struct provider_update *), for a thread that may call into libc. It asks
+// anew about the tracepoints of a provider that is loaded already.
+#define PROVIDER_UPDATE_FUNCTION "uftrace_update_provider"
+
+struct provider_update {
+	uint64_t provider; // 0 to disconnect the tracepoints of all
+	uint64_t dlopen, dlclose;
+	uint64_t bias;   // of its file
+	char path[4096]; // empty for the executable
 };

@@ -12,6 +12,7 @@
 #include "libmcount/ring.h"
 #include "libmcount/stack.h"
 #include "libmcount/start.h"
+#include "libmcount/tracepoints.h"
 
 EXPORTED void uftrace_takeover(struct takeover *takeover);
 EXPORTED void uftrace_transfer_remainder(const struct remainder *remainder);
@@ -46,6 +47,7 @@ static void leave_recording(void)
 	LOCK_IN_SCOPE();
 	control_stop();
 	python_leave();
+	tracepoints_leave();
 	threads_stop();
 	fibers_forget_suspended();
 	modules_release();

@@ -1,9 +1,13 @@
 // Records LTTng-UST tracepoints with no daemon. Only a provider's own probe can work out its fields, so it
 // is connected to the tracepoint as LTTng would do it, with a channel that writes to the thread's ring.
+#include <dlfcn.h>
+#include <link.h>
+
+#include "abi/lttng.h"
 #include "abi/tracepoint.h"
 #include "libmcount/event.h"
-#include "libmcount/lttng_abi.h"
 #include "libmcount/memory.h"
+#include "libmcount/tracepoints.h"
 #include "libmcount/wrappers.h"
 
 // A tracepoint can be hit within another's fields, or in a signal handler.
@@ -15,10 +19,9 @@ struct tracepoint {
 	struct ust_event event;
 	struct ust_recorder recorder;
 	struct tracepoint *next;
-	const struct ust_description *description;
-	long registration; // LTTng's handle for the provider; 0 once that is gone
+	const struct ust_description *description; // NULL while it is not connected
 	ust_probe_function *remove_probe;
-	uint32_t id;
+	uint32_t id; // 0 if an earlier recording could not disconnect it
 	uint32_t step_count;
 	struct probe_field steps[];
 };
@@ -196,11 +199,24 @@ static void fill_query(struct tracepoint_query *query, const struct ust_descript
 	}
 }
 
-// A provider that is loaded again gets its old entries back.
-static struct tracepoint *find_tracepoint(const struct tracepoint_query *answer, long registration)
+// Ids start anew with each recording.
+static bool is_like(const struct tracepoint *tracepoint, const struct tracepoint_query *answer)
+{
+	if (tracepoint->id != answer->event || tracepoint->step_count != answer->step_count)
+		return false;
+	for (uint32_t i = 0; i < answer->step_count; i++) {
+		const struct probe_field *old = &tracepoint->steps[i], *new = &answer->steps[i];
+		if (old->use != new->use || old->size != new->size || old->end != new->end)
+			return false;
+	}
+	return true;
+}
+
+// A provider that is loaded again, or attached to again, gets its old entries back.
+static struct tracepoint *find_tracepoint(const struct tracepoint_query *answer)
 {
 	struct tracepoint *tracepoint = tracepoints;
-	while (tracepoint && (tracepoint->registration || tracepoint->id != answer->event))
+	while (tracepoint && (tracepoint->description || !is_like(tracepoint, answer)))
 		tracepoint = tracepoint->next;
 	size_t steps_size = answer->step_count * sizeof(*answer->steps);
 	if (!tracepoint && (tracepoint = memory_allocate(sizeof(*tracepoint) + steps_size))) {
@@ -215,18 +231,25 @@ static struct tracepoint *find_tracepoint(const struct tracepoint_query *answer,
 		memcpy(tracepoint->steps, answer->steps, steps_size);
 		__atomic_store_n(&tracepoints, tracepoint, __ATOMIC_RELEASE);
 	}
-	if (tracepoint)
-		tracepoint->registration = registration;
 	return tracepoint;
 }
 
-// `description` is NULL for a provider that cannot be read. Gives NULL if the tracepoint is not wanted.
+static struct tracepoint *find_connected(const struct ust_description *description)
+{
+	struct tracepoint *tracepoint = __atomic_load_n(&tracepoints, __ATOMIC_ACQUIRE);
+	while (tracepoint && tracepoint->description != description)
+		tracepoint = tracepoint->next;
+	return tracepoint;
+}
+
+// `description` is NULL for a provider that cannot be read. Gives NULL if the tracepoint is not wanted, and
+// sets `*add_probe` if it has yet to be connected.
 static struct tracepoint *ask_recorder(uint32_t major, const struct ust_description *description,
-				       long registration, ust_probe_function **add_probe)
+				       ust_probe_function **add_probe)
 {
 	BLOCK_SIGNALS_IN_SCOPE();
 	LOCK_IN_SCOPE();
-	scoped_request request = request_begin(REQUEST_TRACEPOINT, 0);
+	scoped_request request = recorder_is_active() ? request_begin(REQUEST_TRACEPOINT, 0) : NULL;
 	if (!request)
 		return NULL;
 	struct tracepoint_query *query = memset(request->text, 0, sizeof(*query));
@@ -236,8 +259,10 @@ static struct tracepoint *ask_recorder(uint32_t major, const struct ust_descript
 		fill_query(query, description);
 	if (!request_send(request) || !request->result)
 		return NULL;
-	struct tracepoint *tracepoint = find_tracepoint(query, registration);
-	if (!tracepoint) {
+	struct tracepoint *tracepoint = find_connected(description);
+	if (tracepoint)
+		return tracepoint;
+	if (!(tracepoint = find_tracepoint(query))) {
 		recorder_count_loss(LOSS_EVENT);
 		return NULL;
 	}
@@ -247,39 +272,85 @@ static struct tracepoint *ask_recorder(uint32_t major, const struct ust_descript
 	return tracepoint;
 }
 
-static void call_lttng(ust_probe_function *function, struct tracepoint *tracepoint)
+static void call_lttng(ust_probe_function *function, const struct ust_description *description,
+		       struct tracepoint *tracepoint)
 {
-	const struct ust_description *description = tracepoint->description;
 	function(description->provider->name, description->name, description->class->probe,
 		 &tracepoint->event, description->class->signature);
+}
+
+static void disconnect(struct tracepoint *tracepoint)
+{
+	const struct ust_description *description =
+		__atomic_exchange_n(&tracepoint->description, NULL, __ATOMIC_ACQ_REL);
+	if (description)
+		call_lttng(tracepoint->remove_probe, description, tracepoint);
+}
+
+static void update_provider(const struct ust_provider *provider)
+{
+	for (unsigned i = 0; i < provider->event_count; i++) {
+		const struct ust_description *description = provider->events[i];
+		ust_probe_function *add_probe = NULL;
+		struct tracepoint *tracepoint = ask_recorder(provider->major, description, &add_probe);
+		if (add_probe)
+			call_lttng(add_probe, description, tracepoint);
+		else if (!tracepoint && (tracepoint = find_connected(description)))
+			disconnect(tracepoint);
+	}
 }
 
 long wrap_provider_added(long a, long b, long c, long d, long e, original_function original)
 {
 	const struct ust_provider *provider = (const void *)a;
-	ust_probe_function *add_probe = NULL;
-	if (provider->major != TRACEPOINT_PROVIDER_MAJOR) {
-		ask_recorder(provider->major, NULL, 0, &add_probe);
-		return original(a, b, c, d, e);
-	}
+	bool is_known = provider->major == TRACEPOINT_PROVIDER_MAJOR;
+	if (!is_known)
+		ask_recorder(provider->major, NULL, &(ust_probe_function *){ NULL });
 	long registration = original(a, b, c, d, e);
-	for (unsigned i = 0; registration && i < provider->event_count; i++) {
-		struct tracepoint *tracepoint =
-			ask_recorder(provider->major, provider->events[i], registration, &add_probe);
-		if (tracepoint)
-			call_lttng(add_probe, tracepoint);
-	}
+	if (is_known && registration)
+		update_provider(provider);
 	return registration;
 }
 
 long wrap_provider_removed(long a, long b, long c, long d, long e, original_function original)
 {
-	for (struct tracepoint *tracepoint = __atomic_load_n(&tracepoints, __ATOMIC_ACQUIRE); a && tracepoint;
-	     tracepoint = tracepoint->next) {
-		if (tracepoint->registration != a)
-			continue;
-		call_lttng(tracepoint->remove_probe, tracepoint);
-		tracepoint->registration = 0;
+	const struct ust_registration *registration = (const void *)a;
+	for (unsigned i = 0; registration && i < registration->provider->event_count; i++) {
+		struct tracepoint *tracepoint = find_connected(registration->provider->events[i]);
+		if (tracepoint)
+			disconnect(tracepoint);
 	}
 	return original(a, b, c, d, e);
+}
+
+void uftrace_update_provider(const struct provider_update *update)
+{
+	if (!update->provider) {
+		for (struct tracepoint *tracepoint = __atomic_load_n(&tracepoints, __ATOMIC_ACQUIRE);
+		     tracepoint; tracepoint = tracepoint->next)
+			disconnect(tracepoint);
+		return;
+	}
+	// A reference of our own keeps the file loaded meanwhile. glibc's handle is its link map.
+	struct link_map *(*open_file)(const char *, int) = (void *)update->dlopen;
+	int (*close_file)(struct link_map *) = (void *)update->dlclose;
+	struct link_map *file = open_file(update->path[0] ? update->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+	if (file && file->l_addr == update->bias)
+		update_provider((const struct ust_provider *)update->provider);
+	else
+		recorder_count_loss(LOSS_PROVIDER);
+	if (file)
+		close_file(file);
+}
+
+// Their providers may be unloaded unnoticed from now on.
+void tracepoints_leave(void)
+{
+	for (struct tracepoint *tracepoint = tracepoints; tracepoint; tracepoint = tracepoint->next) {
+		if (!tracepoint->description)
+			continue;
+		tracepoint->event.is_enabled = false;
+		tracepoint->description = NULL;
+		tracepoint->id = 0;
+	}
 }

@@ -199,9 +199,8 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 	return job->pid ? attach_start(recorder) : NULL;
 }
 
-void recorder_serve(void *context)
+void recorder_serve(struct recorder *recorder)
 {
-	struct recorder *recorder = context;
 	struct session *session = recorder->segment->session;
 	requests_serve(recorder->requests);
 	recorder->pruning.callers_only = rules_callers_only(planner_rules(recorder->planner));

@@ -30,6 +30,6 @@ struct recorder {
 };
 
 // Answers the traced processes, and takes their events.
-void recorder_serve(void *recorder);
+void recorder_serve(struct recorder *recorder);
 // After the threshold or the rules have changed.
 void recorder_update_pruning(struct recorder *recorder);

@@ -156,9 +156,6 @@ static void check_lttng(const struct event_policy *policy, const struct module *
 		log_note("the tracepoints of %s are not recorded: only the ABI of LTTng-UST 2.13 (%s) is "
 			 "known",
 			 module->facts->path, TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_VERSION);
-	else if (policy->comes_late)
-		log_note("LTTng-UST tracepoints are chosen as they are loaded; to record those that are "
-			 "loaded already, start the program with `uftrace record -E`");
 }
 
 // SDT probes go first, since their detours may take in other no-ops. Those have to be placed in any case.

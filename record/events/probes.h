@@ -11,7 +11,6 @@ struct event_policy {
 	struct event_choice *choice;
 	struct event_registry *registry;
 	struct branches *branches;
-	bool comes_late; // the program was running already when the choice was made
 };
 
 // Whether placing them takes the module's symbols and a survey of all its code.

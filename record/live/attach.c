@@ -77,7 +77,7 @@ static struct error *attach_process(struct recorder *recorder, uint32_t pid)
 	struct error *err = user == geteuid() ? NULL : segment_give_to(recorder->segment, user);
 	if (!err)
 		err = plan_ahead(recorder, pid);
-	return err ? err : worker_repatch(recorder->segment, pid, REPATCH_ATTACH, recorder_serve, recorder);
+	return err ? err : worker_repatch(recorder, pid, REPATCH_ATTACH);
 }
 
 // A child that was made since its parent was attached to is traced already. False for one that has ended.
@@ -156,7 +156,7 @@ struct error *repatch_all_processes(struct recorder *recorder, enum repatch_kind
 		uint32_t pid = g_array_index(pids, uint32_t, i);
 		if (!g_hash_table_add(seen, GUINT_TO_POINTER(pid)) || !is_traced_process(recorder, pid))
 			continue;
-		scoped(error) err = worker_repatch(recorder->segment, pid, kind, recorder_serve, recorder);
+		scoped(error) err = worker_repatch(recorder, pid, kind);
 		if (err && !first && !process_has_ended(pid, true) && is_traced_process(recorder, pid))
 			first = error_wrap(g_steal_pointer(&err), "cannot %s process %u",
 					   kind == REPATCH_DETACH ? "restore" : "change", pid);

@@ -122,12 +122,17 @@ struct error *images_refresh(uint32_t pid, struct images **ret)
 	return NULL;
 }
 
+bool image_is_named(const struct image *image, const char *prefix)
+{
+	const struct elf_facts *facts = elf_file_facts(image->file);
+	return g_str_has_prefix(facts->soname ? facts->soname : strrchr(facts->path, '/') + 1, prefix);
+}
+
 const struct image *images_named(const struct images *images, const char *prefix)
 {
 	for (guint i = 0; i < images->list->len; i++) {
 		const struct image *image = &g_array_index(images->list, struct image, i);
-		const struct elf_facts *facts = elf_file_facts(image->file);
-		if (g_str_has_prefix(facts->soname ? facts->soname : strrchr(facts->path, '/') + 1, prefix))
+		if (image_is_named(image, prefix))
 			return image;
 	}
 	return NULL;

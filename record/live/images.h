@@ -30,6 +30,7 @@ DEFINE_SCOPED(images, images_destroy)
 // These give NULL or 0 if there is none.
 const struct image *images_named(const struct images *images, const char *prefix);
 const struct image *images_at(const struct images *images, uint64_t address);
+bool image_is_named(const struct image *image, const char *prefix);
 uint64_t image_export(const struct image *image, const char *name);
 // The word that the loader has relocated against a symbol.
 uint64_t image_relocated_slot(const struct image *image, const char *name);

@@ -1,184 +1,33 @@
 #include "record/live/loading.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
 
+#include "abi/lttng.h"
 #include "abi/python.h"
 #include "abi/takeover.h"
-#include "plan/machine.h"
+#include "abi/tracepoint.h"
 #include "record/clock.h"
-#include "record/process.h"
+#include "record/live/safe_call.h"
 
-// After this many rounds without a thread that is certainly safe, one that is very likely safe will do.
-#define PATIENT_ROUNDS 150
 // A C function may hold Python's lock for any time. Tracing then begins when it lets go.
 #define PYTHON_WAIT_NS 2000000000
 #define PYTHON_POLL_US 1000
-#define DLOPEN_STACK (32 << 10)
 
-// dlopen() needs the locks that these hold or wait for.
-static const char *const locking_functions[] = { "malloc",        "calloc",   "realloc",
-						 "free",          "memalign", "posix_memalign",
-						 "aligned_alloc", "fork",     "__lll_lock_wait_private" };
-
-static bool is_in_locking_function(const struct image *image, uint64_t address)
+static uint64_t libc_function(const struct tracee *tracee, const char *name)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(locking_functions); i++) {
-		struct elf_range range = elf_file_find_export(image->file, locking_functions[i], NULL);
-		if (address - image->bias - range.address < range.size)
-			return true;
-	}
-	return false;
-}
-
-static bool can_call_dlopen(const struct tracee *tracee, struct stopped_thread *thread, bool is_patient)
-{
-	const struct image *libc = images_named(tracee->images, "libc.so."),
-			   *loader = images_named(tracee->images, MACHINE_LOADER);
-	const GArray *frames = tracee_frames(tracee, thread);
-	bool is_blocked = thread_is_blocked(&thread->state) || thread->cut_transfer.result,
-	     is_in_runtime = true;
-	for (guint i = 0; i < frames->len; i++) {
-		const struct stack_frame *frame = &g_array_index(frames, struct stack_frame, i);
-		uint64_t address = frame->address - !frame->is_interrupted;
-		const struct image *image = images_at(tracee->images, address);
-		is_in_runtime &= !image || image == libc || image == loader;
-		if (!image)
-			continue;
-		bool is_allocator = image != libc && image != loader && image_export(image, "malloc");
-		if (is_in_locking_function(image, address) ||
-		    (image == images_named(tracee->images, LIBRARY_NAME) &&
-		     (!i || image_has_code_at(image, address))) ||
-		    (is_in_runtime && image == loader) || (is_allocator && !image->is_program))
-			return false;
-		// A function that libc calls in turn may hold anything. One that the program called is likely
-		// memcpy.
-		if (is_in_runtime && !is_blocked && (i || is_patient))
-			return false;
-		// A tail call hides where an allocator was entered, and a constructor is called with the
-		// loader at work.
-		if (is_patient &&
-		    ((i && frame->is_interrupted) || (!is_blocked && (is_allocator || image == loader))))
-			return false;
-	}
-	return frames->len;
-}
-
-// The loader's locks are recursive mutexes somewhere in its _rtld_global. Of uint32_t.
-static GArray *loader_lock_owners(const struct tracee *tracee)
-{
-	GArray *owners = g_array_new(false, false, sizeof(uint32_t));
-	const struct image *loader = images_named(tracee->images, MACHINE_LOADER);
-	struct elf_range data = loader ? elf_file_section(loader->file, ".data") : (struct elf_range){ 0 };
-	g_autofree uint8_t *bytes = g_malloc(data.size);
-	if (!data.size || !tracee_read(tracee, loader->bias + data.address, bytes, data.size))
-		return owners;
-	pthread_mutex_t mutex;
-	for (size_t at = 0; at + sizeof(mutex) <= data.size; at += _Alignof(pthread_mutex_t)) {
-		memcpy(&mutex, bytes + at, sizeof(mutex));
-		uint32_t owner = mutex.__data.__owner;
-		bool is_held = mutex.__data.__kind == PTHREAD_MUTEX_RECURSIVE &&
-			       mutex.__data.__lock - 1U < 2 && mutex.__data.__count && owner &&
-			       mutex.__data.__nusers == 1;
-		if (is_held && !(owners->len && g_array_index(owners, uint32_t, 0) == owner))
-			g_array_append_val(owners, owner);
-	}
-	return owners;
-}
-
-// A thread that holds the loader's lock may take it again. Any other might wait for it for ever.
-static bool is_clear_of_lock(const struct tracee *tracee, uint32_t tid)
-{
-	g_autoptr(GArray) owners = loader_lock_owners(tracee);
-	return !owners->len || (owners->len == 1 && g_array_index(owners, uint32_t, 0) == tid);
-}
-
-// Below the main stack nothing is in use, whatever stack its thread is on. 0 if there is no room.
-static uint64_t find_stack_room(const struct tracee *tracee, struct stopped_thread *thread)
-{
-	if (thread->tid != tracee->pid)
-		return tracee_own_stack_room(tracee, thread, DLOPEN_STACK);
-	g_autoptr(GArray) mappings = mappings_read(tracee->pid);
-	const struct mapping *main_stack = mappings ? mappings_find(mappings, "[stack]") : NULL;
-	return main_stack ? main_stack->start : 0;
-}
-
-static struct error *try_each_thread(struct tracee *tracee, bool is_patient, struct stopped_thread **ret)
-{
-	g_autoptr(GArray) tids = process_threads(tracee->pid);
-	for (guint i = 0; i < tids->len; i++) {
-		uint32_t tid = g_array_index(tids, uint32_t, i);
-		struct stopped_thread *thread = NULL;
-		struct error *err =
-			is_clear_of_lock(tracee, tid) ? tracee_stop_thread(tracee, tid, &thread) : NULL;
-		if (err || (thread && (err = images_refresh(tracee->pid, &tracee->images))))
-			return err;
-		if (thread && can_call_dlopen(tracee, thread, is_patient) && is_clear_of_lock(tracee, tid) &&
-		    find_stack_room(tracee, thread)) {
-			*ret = thread;
-			return NULL;
-		}
-		tracee_resume_all(tracee);
-	}
-	if (process_has_ended(tracee->pid, true))
-		return error_create("it has ended");
-	return is_patient || !process_is_stopped(tracee->pid)
-		       ? NULL
-		       : error_create("it is stopped where it cannot load a library; continue it first");
-}
-
-static struct error *stop_safe_thread(struct tracee *tracee, struct stopped_thread **ret)
-{
-	for (unsigned round = 0;; round++) {
-		struct error *err = try_each_thread(tracee, round < PATIENT_ROUNDS, ret);
-		if (err || *ret)
-			return err;
-		if (!tracee_wait_for_retry(tracee, round))
-			return error_create("each of its threads stays inside the allocator or the loader; "
-					    "try again later");
-	}
-}
-
-// The address of the thread's pointer to what dlerror() will say, or has said. 0 if it is not found.
-static uint64_t find_last_error(const struct tracee *tracee, const struct image *libc,
-				const struct stopped_thread *thread)
-{
-	uint64_t slot = image_relocated_slot(libc, "__libc_dlerror_result"), offset;
-	return slot && tracee_read(tracee, slot, &offset, sizeof(offset))
-		       ? thread_pointer(&thread->state, thread->tid) + offset
-		       : 0;
-}
-
-// dlopen() frees the thread's last error, so that is hidden from it.
-static struct error *call_dlopen(struct tracee *tracee, struct stopped_thread *thread, const char *path)
-{
-	const struct image *libc = images_named(tracee->images, "libc.so.");
-	uint64_t function = image_export(libc, "dlopen");
-	if (!function)
-		return error_create(
-			"it does not use glibc 2.34 or later; start it with uftrace record instead");
-	uint64_t place = find_last_error(tracee, libc, thread), last_error = 0;
-	if (place && tracee_read(tracee, place, &last_error, sizeof(last_error)))
-		tracee_write(tracee, place, &(uint64_t){ 0 }, sizeof(last_error));
-	g_autofree char *argument = g_strdup(path);
-	struct error *err = tracee_call(tracee, thread,
-					&(struct remote_call){ function, find_stack_room(tracee, thread),
-							       argument, strlen(path) + 1, RTLD_NOW });
-	if (place)
-		tracee_write(tracee, place, &last_error, sizeof(last_error));
-	return err;
+	return image_export(images_named(tracee->images, "libc.so."), name);
 }
 
 struct error *library_load(struct tracee *tracee, const char *path)
 {
 	if (images_named(tracee->images, LIBRARY_NAME))
 		return NULL;
-	struct stopped_thread *thread = NULL;
-	struct error *err = stop_safe_thread(tracee, &thread);
-	if (thread && !(err = call_dlopen(tracee, thread, path)))
-		err = images_refresh(tracee->pid, &tracee->images);
-	tracee_resume_all(tracee);
+	if (!libc_function(tracee, "dlopen"))
+		return error_create(
+			"it does not use glibc 2.34 or later; start it with uftrace record instead");
+	g_autofree char *argument = g_strdup(path);
+	struct error *err = safe_call(tracee, "libc.so.", "dlopen", argument, strlen(path) + 1, RTLD_NOW);
 	if (err || images_named(tracee->images, LIBRARY_NAME))
 		return err;
 	return error_create("it cannot load %s; install uftrace where the process's user can read it, or "
@@ -194,35 +43,19 @@ static bool has_python(const struct images *images)
 	return false;
 }
 
-static struct error *call_python_attach(struct tracee *tracee, struct python_attach *attach)
-{
-	struct stopped_thread *thread = NULL;
-	struct error *err = stop_safe_thread(tracee, &thread);
-	if (!thread)
-		return err;
-	const struct image *libc = images_named(tracee->images, "libc.so."),
-			   *library = images_named(tracee->images, LIBRARY_NAME);
-	*attach = (struct python_attach){ .pthread_create = image_export(libc, "pthread_create"),
-					  .pthread_detach = image_export(libc, "pthread_detach") };
-	const struct remote_call call = { .function = image_export(library, PYTHON_ATTACH_FUNCTION),
-					  .stack_top = find_stack_room(tracee, thread),
-					  .data = attach,
-					  .size = sizeof(*attach) };
-	err = call.function ? tracee_call(tracee, thread, &call) : NULL;
-	tracee_resume_all(tracee);
-	return err;
-}
-
 struct error *library_start_python(struct tracee *tracee)
 {
 	if (!has_python(tracee->images))
 		return NULL;
 	uint64_t deadline = clock_monotonic_ns() + PYTHON_WAIT_NS;
-	struct python_attach attach = { .result = TAKEOVER_BUSY };
+	struct python_attach attach = { .pthread_create = libc_function(tracee, "pthread_create"),
+					.pthread_detach = libc_function(tracee, "pthread_detach"),
+					.result = TAKEOVER_BUSY };
 	for (unsigned tries = 0; attach.result == TAKEOVER_BUSY; tries++) {
 		if (tries && (!tracee_wait_for_retry(tracee, tries) || clock_monotonic_ns() > deadline))
 			return error_create("its Python interpreter is not running; give --python=no");
-		struct error *err = call_python_attach(tracee, &attach);
+		struct error *err =
+			safe_call(tracee, LIBRARY_NAME, PYTHON_ATTACH_FUNCTION, &attach, sizeof(attach), 0);
 		if (err)
 			return err;
 	}
@@ -233,4 +66,67 @@ struct error *library_start_python(struct tracee *tracee)
 			     clock_monotonic_ns() < deadline;)
 		g_usleep(PYTHON_POLL_US);
 	return NULL;
+}
+
+// Its first tracepoint points back at it.
+static bool is_provider(const struct tracee *tracee, uint64_t address, const uint8_t *bytes)
+{
+	struct ust_provider provider;
+	struct ust_description first;
+	uint64_t first_address;
+	memcpy(&provider, bytes, sizeof(provider));
+	return provider.major == TRACEPOINT_PROVIDER_MAJOR && provider.event_count &&
+	       tracee_read(tracee, (uintptr_t)provider.events, &first_address, sizeof(first_address)) &&
+	       tracee_read(tracee, first_address, &first, sizeof(first)) &&
+	       (uintptr_t)first.provider == address;
+}
+
+// LTTng exports no list of them, and their symbols may be stripped. They are among their file's constants.
+static void find_providers(const struct tracee *tracee, const struct image *image, GArray *updates)
+{
+	static const char *const sections[] = { ".data.rel.ro", ".rodata" };
+	const struct elf_facts *facts = elf_file_facts(image->file);
+	if (!image_is_named(image, TRACEPOINT_LIBRARY) &&
+	    !g_strv_contains(facts->needed, TRACEPOINT_LIBRARY TRACEPOINT_LIBRARY_VERSION))
+		return;
+	struct provider_update update = { .dlopen = libc_function(tracee, "dlopen"),
+					  .dlclose = libc_function(tracee, "dlclose"),
+					  .bias = image->bias };
+	g_strlcpy(update.path, image->is_program ? "" : facts->path, sizeof(update.path));
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+		struct elf_range range = elf_file_section(image->file, sections[i]);
+		uint64_t start = image->bias + range.address;
+		g_autofree uint8_t *bytes = g_malloc(range.size);
+		if (!tracee_read(tracee, start, bytes, range.size))
+			continue;
+		for (size_t at = -start % sizeof(uint64_t); at + sizeof(struct ust_provider) <= range.size;
+		     at += sizeof(uint64_t)) {
+			update.provider = start + at;
+			if (is_provider(tracee, update.provider, bytes + at))
+				g_array_append_val(updates, update);
+		}
+	}
+}
+
+static struct error *update_provider(struct tracee *tracee, struct provider_update *update)
+{
+	return safe_call(tracee, LIBRARY_NAME, PROVIDER_UPDATE_FUNCTION, update, sizeof(*update), 0);
+}
+
+struct error *library_update_tracepoints(struct tracee *tracee)
+{
+	g_autoptr(GArray) updates = g_array_new(false, false, sizeof(struct provider_update));
+	for (guint i = 0; i < tracee->images->list->len; i++)
+		find_providers(tracee, &g_array_index(tracee->images->list, struct image, i), updates);
+	struct error *err = NULL;
+	for (guint i = 0; !err && i < updates->len; i++)
+		err = update_provider(tracee, &g_array_index(updates, struct provider_update, i));
+	return err;
+}
+
+struct error *library_disconnect_tracepoints(struct tracee *tracee)
+{
+	return images_named(tracee->images, TRACEPOINT_LIBRARY)
+		       ? update_provider(tracee, &(struct provider_update){ 0 })
+		       : NULL;
 }

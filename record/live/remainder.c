@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include "abi/remainder.h"
+#include "record/live/remote_call.h"
 #include "record/process.h"
 #include "record/program.h"
 
@@ -141,7 +142,7 @@ bool remainder_begin(const struct tracee *tracee, struct stopped_thread *thread)
 	if (!is_cut_short(tracee, call, &is_socket) || process_has_signal_to_handle(thread->tid))
 		return false;
 	uint64_t function = remainder_function(tracee).address,
-		 top = tracee_own_stack_room(tracee, thread, STACK_NEEDED);
+		 top = remote_stack_room(tracee, thread, STACK_NEEDED);
 	if (!function || !top)
 		return false;
 
@@ -150,7 +151,7 @@ bool remainder_begin(const struct tracee *tracee, struct stopped_thread *thread)
 	uint64_t address = (top - sizeof(struct remainder_frame)) & -16UL,
 		 parts_address = address - parts_size;
 	struct call_frame call_frame;
-	scoped(error) err = tracee_write_call_frame(tracee, thread,
+	scoped(error) err = remote_call_write_frame(tracee, thread,
 						    &(struct call_request){ .function = function,
 									    .stack_top = parts_address,
 									    .arguments = { address } },

@@ -3,6 +3,7 @@
 #include "record/clock.h"
 #include "record/live/command.h"
 #include "record/live/loading.h"
+#include "record/live/remote_call.h"
 #include "record/live/swap.h"
 
 // This much time is given to each step that waits for the process.
@@ -67,7 +68,7 @@ static struct error *take_step(struct work *work, struct stopped_thread *thread,
 				       .segment_id = work->repatch->segment_id,
 				       .main_stack_top = images->main_stack_top,
 				       .vdso = images->vdso };
-	struct error *err = call.function && stack.size ? tracee_call(work->tracee, thread, &call) : NULL;
+	struct error *err = call.function && stack.size ? remote_call(work->tracee, thread, &call) : NULL;
 	if (err || takeover->result != TAKEOVER_FAILED)
 		return err;
 	return takeover->code_table ? error_create("it cannot join the recording: it is short of memory, or "
@@ -203,6 +204,9 @@ static struct error *repeat_while_busy(struct work *work, attempt *try)
 
 static struct error *restore(struct work *work)
 {
+	// If that fails they stay connected, but write nothing.
+	if (work->repatch->has_events || work->repatch->kind == REPATCH_ATTACH)
+		error_destroy(library_disconnect_tracepoints(work->tracee));
 	struct error *err = repeat_while_busy(work, try_restoring);
 	g_clear_pointer(&work->restored, swap_destroy);
 	return err;
@@ -216,15 +220,18 @@ struct error *repatch_run(struct repatch *repatch, struct session *session)
 		return err;
 	repatch->has_access = true;
 	struct work work = { repatch, session, tracee, .is_connected = repatch->kind != REPATCH_ATTACH };
+	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
 	if (repatch->kind == REPATCH_DETACH)
 		return restore(&work);
-	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
 	// A recorder that was killed has left its patches behind.
 	if (repatch->kind == REPATCH_ATTACH)
 		err = images_named(tracee->images, LIBRARY_NAME)
 			      ? restore(&work)
 			      : library_load(tracee, repatch->library_path);
 	if (err || (err = repeat_while_busy(&work, try_patching)))
+		return err;
+	tracee->deadline = clock_monotonic_ns() + REPATCH_TIMEOUT_NS;
+	if (repatch->has_events && (err = library_update_tracepoints(tracee)))
 		return err;
 	return repatch->kind == REPATCH_ATTACH && repatch->traces_python ? library_start_python(tracee)
 									 : NULL;

@@ -17,6 +17,7 @@ struct repatch {
 	uint32_t pid;
 	uint32_t segment_id;
 	bool traces_python;
+	bool has_events; // there are -E items
 	char library_path[sizeof((struct session_settings){ 0 }.library_path)];
 
 	// Results:

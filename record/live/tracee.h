@@ -31,6 +31,8 @@ DEFINE_SCOPED(tracee, tracee_destroy)
 struct error *tracee_stop_thread(struct tracee *tracee, uint32_t tid, struct stopped_thread **ret);
 // Also brings `images` up to date.
 struct error *tracee_stop_all(struct tracee *tracee);
+// Reads the registers at a stop, and hides from the program what that has done to its system call.
+bool tracee_load_state(const struct tracee *tracee, struct stopped_thread *thread);
 void tracee_resume_all(struct tracee *tracee);
 // Lets the threads run for a moment before another try. False once the deadline has passed.
 bool tracee_wait_for_retry(struct tracee *tracee, unsigned tries);
@@ -40,21 +42,3 @@ bool tracee_write(const struct tracee *tracee, uint64_t address, const void *byt
 // Of struct stack_frame.
 const GArray *tracee_frames(const struct tracee *tracee, struct stopped_thread *thread);
 void tracee_move(struct stopped_thread *thread, uint64_t next_address);
-// The top of `size` free bytes on the thread's stack. 0 if there are none, or if it may be on a coroutine's.
-uint64_t tracee_own_stack_room(const struct tracee *tracee, struct stopped_thread *thread, size_t size);
-
-// Completes the request, and puts its frame into the process. The thread is not changed.
-struct error *tracee_write_call_frame(const struct tracee *tracee, const struct stopped_thread *thread,
-				      const struct call_request *request, struct call_frame *ret);
-
-struct remote_call {
-	uint64_t function;
-	uint64_t stack_top; // the thread's own stack may be a coroutine's, with no room to spare
-	void *data;         // for the first argument: copied there and back
-	size_t size;
-	uint64_t second_argument;
-};
-
-// Has the thread make the call with signals blocked, and leaves it stopped as it was.
-struct error *tracee_call(struct tracee *tracee, struct stopped_thread *thread,
-			  const struct remote_call *call);

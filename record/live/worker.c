@@ -76,34 +76,34 @@ static pid_t spawn_worker(int order_file)
 
 struct work_in_progress {
 	struct order *order;
-	struct segment *segment;
+	struct recorder *recorder;
 	pid_t worker; // 0 if a thread does the work
 };
 
 // SIGCHLD rings the doorbell for a worker.
-static void serve_until_done(const struct work_in_progress *work, void (*serve)(void *context), void *context)
+static void serve_until_done(const struct work_in_progress *work)
 {
 	for (;;) {
-		uint32_t doorbell = segment_doorbell(work->segment);
+		uint32_t doorbell = segment_doorbell(work->recorder->segment);
 		if (work->worker ? waitpid(work->worker, NULL, WNOHANG)
 				 : g_atomic_int_get(&work->order->is_done))
 			return;
-		serve(context);
-		segment_sleep(work->segment, doorbell, POLL_NS);
+		recorder_serve(work->recorder);
+		segment_sleep(work->recorder->segment, doorbell, POLL_NS);
 	}
 }
 
 static void *work_on_thread(void *context)
 {
 	const struct work_in_progress *work = context;
-	carry_out(work->order, work->segment->session);
-	segment_ring_doorbell(work->segment);
+	carry_out(work->order, work->recorder->segment->session);
+	segment_ring_doorbell(work->recorder->segment);
 	return NULL;
 }
 
-struct error *worker_repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
-			     void (*serve)(void *context), void *context)
+struct error *worker_repatch(struct recorder *recorder, uint32_t pid, enum repatch_kind kind)
 {
+	const struct segment *segment = recorder->segment;
 	scoped_fd file = memfd_create(WORKER_NAME, MFD_CLOEXEC);
 	scoped(order) order = ftruncate(file, sizeof(*order)) ? NULL : order_map(file);
 	if (!order)
@@ -111,20 +111,22 @@ struct error *worker_repatch(struct segment *segment, uint32_t pid, enum repatch
 	order->repatch = (struct repatch){ .kind = kind,
 					   .pid = pid,
 					   .segment_id = segment->settings.id,
-					   .traces_python = segment->settings.traces_python };
+					   .traces_python = segment->settings.traces_python,
+					   .has_events = !event_choice_is_empty(
+						   planner_events(recorder->planner)->choice) };
 	g_strlcpy(order->repatch.library_path, segment->settings.library_path,
 		  sizeof(order->repatch.library_path));
 
-	struct work_in_progress work = { order, segment, spawn_worker(file) };
+	struct work_in_progress work = { order, recorder, spawn_worker(file) };
 	if (work.worker)
-		serve_until_done(&work, serve, context);
+		serve_until_done(&work);
 	// With kernel.yama.ptrace_scope at 1, only an ancestor may trace the program that we have started.
 	if (!order->repatch.has_access) {
 		pthread_t thread;
 		work.worker = order->is_done = 0;
 		if ((errno = pthread_create(&thread, NULL, work_on_thread, &work)))
 			return error_from_errno("cannot start a thread");
-		serve_until_done(&work, serve, context);
+		serve_until_done(&work);
 		pthread_join(thread, NULL);
 	}
 	log_debug("session", "process %u was paused for %.3f ms at most", pid,

@@ -3,12 +3,11 @@
 #pragma once
 
 #include "record/live/repatch.h"
-#include "record/segment.h"
+#include "record/recorder_state.h"
 
 // The worker is our own program, under this name and with no arguments.
 #define WORKER_NAME "ptrace-worker"
 
-// Calls `serve` until the work is done, which must answer the process's requests.
-struct error *worker_repatch(struct segment *segment, uint32_t pid, enum repatch_kind kind,
-			     void (*serve)(void *context), void *context);
+// Answers the traced processes until the work is done.
+struct error *worker_repatch(struct recorder *recorder, uint32_t pid, enum repatch_kind kind);
 struct error *worker_main(void);

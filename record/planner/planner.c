@@ -49,7 +49,7 @@ static struct error *create_policy(const struct job *job, struct elf_file *progr
 {
 	*policy = (struct policy){ .job = job,
 				   .choices = choices_create(job->demangle),
-				   .events = { .choice = event_choice_create(), .comes_late = job->pid },
+				   .events = { .choice = event_choice_create() },
 				   .next_function = SITES_PER_PAGE };
 	choices_add(policy->choices, job->options->patches, job->filter.syntax);
 	policy->patches_executables =
@@ -247,7 +247,6 @@ struct error *planner_change(struct planner *planner, const struct filter_option
 	struct error *err = event_choice_add(policy->events.choice, events, filter->syntax);
 	if (err)
 		return err;
-	policy->events.comes_late = events;
 	err = rules_add(policy->rules, filter);
 	if (filter->depth)
 		rules_set_depth(policy->rules, filter->depth);

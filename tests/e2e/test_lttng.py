@@ -1,4 +1,6 @@
 """LTTng-UST tracepoints, with no daemon and against one."""
+import signal
+
 import pytest
 from conftest import PROGRAMS
 from events import HEADERS, LOADER, SOURCES, events, read_ctf
@@ -35,6 +37,35 @@ def test_long_text_from_a_provider_in_lttng_itself(uftrace, build):
 def test_provider_that_is_loaded_twice(uftrace, build):
     uftrace("record", "-E", "demo:sum", build(LOADER, ""), build(SOURCES / "tracepoints.c", f"-shared -fPIC {FLAGS}"))
     assert events(uftrace) == ["demo:sum (a=0, b=-9)", "demo:sum (a=1, b=-9)"]
+
+
+@pytest.mark.parametrize("flags", ["-s", "-s -fno-pie -no-pie", "-s -shared -fPIC"])
+def test_providers_that_are_loaded_already(uftrace, servers, build, flags):
+    source = """#include "%s"
+        #undef main
+        int serve(void) {
+            for (int round = 0; getchar() > 0; round++) {
+                plugin(round); tracepoint(demo, empty);
+                printf("%%d\\n", !!tracepoint_enabled(demo, sum)); fflush(stdout);
+            }
+            return 0;
+        }""" % (SOURCES / "tracepoints.c")
+    program = build(source, f"-Dmain=unused_main -Wl,--defsym=main=serve {FLAGS} {flags}", name="provider")
+    if "-shared" in flags:
+        program = build("int serve(void); int main(void) { return serve(); }", str(program))
+    server = servers.start([program])
+    server.program_pid = server.pid
+    assert server.ask("") == "0"
+    for first in 1, 4:
+        tracer = servers.attach(server, "-E", "demo:sum")
+        assert server.ask("") == "1"
+        uftrace("-p", server.pid, "-E", "!demo:sum", "-E", "demo:empty")
+        assert server.ask("") == "0"
+        uftrace("-p", server.pid, "-E", "demo:sum")
+        tracer.finish(by_signal=signal.SIGINT)
+        assert server.ask("") == "0"
+        assert events(uftrace) == [f"demo:sum (a={first}, b=-9)", "demo:empty"]
+    server.finish()
 
 
 def test_unknown_versions(uftrace, build):

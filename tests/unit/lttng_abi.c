@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
+#include "abi/lttng.h"
 #include "abi/tracepoint.h"
-#include "libmcount/lttng_abi.h"
 
 #define SAME(ours, member, theirs, their_member)              \
 	assert_int_equal(offsetof(struct ust_##ours, member), \

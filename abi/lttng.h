@@ -1,4 +1,4 @@
-// The parts of LTTng-UST 2.13's provider ABI (lttng/ust-events.h) that libmcount uses. A provider is
+// The parts of LTTng-UST 2.13's provider ABI (lttng/ust-events.h) that we use. A provider is
 // compiled into the program, so this layout holds for as long as its major version does.
 //
 // Checked by: tests/unit/lttng_abi.c.
@@ -76,6 +76,12 @@ struct ust_provider {
 	const struct ust_description *const *events;
 	unsigned event_count;
 	uint32_t major;
+};
+
+// The start of what lttng_ust_probe_register() returns. It is private to LTTng, so only the end-to-end tests
+// check this one.
+struct ust_registration {
+	const struct ust_provider *provider;
 };
 
 // A probe gets a ust_event, checks that all it belongs to is on, and writes each field with one call.
