@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "record/system/timeline.h"
+#include "trace/native/chunk_cache.h"
 #include "trace/native/system.h"
 #include "trace/notice.h"
 #include "trace/write/directory.h"
@@ -69,8 +70,9 @@ static GString *read_back(const char *path)
 {
 	scoped(trace) trace = NULL;
 	assert_null(trace_open(path, &(struct trace_options){ 0 }, &trace));
-	struct system_reader *reader =
-		system_reader_create(&(struct reading){ .trace = trace }, task_of(trace, 0));
+	scoped(chunk_cache) chunks = chunk_cache_create(trace->native, false);
+	struct system_reader *reader = system_reader_create(
+		&(struct reading){ .trace = trace, .chunks = chunks }, task_of(trace, 0));
 	GString *text = g_string_new(NULL);
 	for (const struct side_event *event, *end; system_reader_next(reader, &event, &end);)
 		for (; event < end; event++)
