@@ -10,9 +10,9 @@
 #include "abi/takeover.h"
 
 // A process keeps its libmcount for life, so a later recorder may meet one with other layouts.
-#define SESSION_MAGIC                                                                 \
-	(0x3130737466755f21ULL ^ sizeof(struct session) ^ sizeof(struct plan) << 32 ^ \
-	 sizeof(struct site) << 44 ^ (uint64_t)HOOK_COUNT << 56)
+#define SESSION_MAGIC                                                                     \
+	(0x3130737466755f21ULL ^ sizeof(struct session) ^ sizeof(struct takeover) << 24 ^ \
+	 sizeof(struct plan) << 32 ^ sizeof(struct site) << 44 ^ (uint64_t)HOOK_COUNT << 56)
 // The segment's id. The recorder adds this and LD_PRELOAD, in this order, last in the environment.
 #define SESSION_VARIABLE "UFTRACE_SESSION="
 #define PRELOAD_VARIABLE "LD_PRELOAD="

@@ -25,6 +25,12 @@ enum takeover_result {
 	TAKEOVER_DONE,
 };
 
+// A signal that the thread sends itself as its last step, unless `number` is 0. The recorder then need not
+// stop it at every system call to see its end. The process ignores that signal, in case the recorder dies.
+struct done_signal {
+	uint32_t pid, tid, number;
+};
+
 struct takeover {
 	uint64_t magic; // SESSION_MAGIC
 	uint32_t step;
@@ -34,6 +40,7 @@ struct takeover {
 	uint64_t segment_id;
 	uint64_t main_stack_top;
 	uint64_t vdso;
+	struct done_signal done_signal;
 };
 
 #define MAX_MODULES 8192

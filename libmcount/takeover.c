@@ -80,6 +80,9 @@ void uftrace_takeover(struct takeover *takeover)
 		return;
 	takeover->code_table = (uintptr_t)&code_table;
 	takeover->result = take_step(takeover);
+	const struct done_signal *done = &takeover->done_signal;
+	if (done->number)
+		system_call(SYS_tgkill, done->pid, done->tid, done->number);
 }
 
 // Unlike the above, this runs with the program's signal mask, and may outlast the recording.

@@ -18,12 +18,24 @@ bool process_has_ended(uint32_t pid, bool counts_zombies)
 	return process >= 0 && poll(&(struct pollfd){ .fd = process, .events = POLLIN }, 1, 0) > 0;
 }
 
+static char *read_status(uint32_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", pid);
+	g_autofree char *text = NULL;
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_steal_pointer(&text) : NULL;
+}
+
+static const char *value_in(const char *status, const char *key)
+{
+	g_autofree char *label = g_strdup_printf("\n%s:\t", key);
+	const char *line = status ? strstr(status, label) : NULL;
+	return line ? line + strlen(label) : NULL;
+}
+
 static char *status_line(uint32_t pid, const char *key)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/status", pid),
-			*label = g_strdup_printf("\n%s:\t", key), *text = NULL;
-	const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
-	return line ? g_strdup(line + strlen(label)) : NULL;
+	g_autofree char *status = read_status(pid);
+	return g_strdup(value_in(status, key));
 }
 
 bool process_is_zombie(uint32_t pid)
@@ -38,16 +50,18 @@ bool process_is_stopped(uint32_t pid)
 	return state && state[0] == 'T';
 }
 
-static uint64_t signal_set(uint32_t pid, const char *key)
+static uint64_t signal_set(const char *status, const char *key)
 {
-	g_autofree char *line = status_line(pid, key);
-	return line ? g_ascii_strtoull(line, NULL, 16) : 0;
+	const char *value = value_in(status, key);
+	return value ? g_ascii_strtoull(value, NULL, 16) : 0;
 }
 
-bool process_has_signal_to_handle(uint32_t pid)
+struct signal_sets process_signals(uint32_t pid)
 {
-	return (signal_set(pid, "SigPnd") | signal_set(pid, "ShdPnd")) & signal_set(pid, "SigCgt") &
-	       ~signal_set(pid, "SigBlk");
+	g_autofree char *status = read_status(pid);
+	return (struct signal_sets){ .pending = signal_set(status, "SigPnd") | signal_set(status, "ShdPnd"),
+				     .blocked = signal_set(status, "SigBlk"),
+				     .handled = signal_set(status, "SigCgt") };
 }
 
 uint64_t process_status_number(uint32_t pid, const char *key)

@@ -14,8 +14,11 @@ char *process_path(uint32_t pid, const char *name);
 // These take a thread's id as well.
 bool process_is_zombie(uint32_t pid);
 bool process_is_stopped(uint32_t pid);
-// Whether a signal is waiting that has a handler and is not blocked.
-bool process_has_signal_to_handle(uint32_t pid);
+// In each set, bit N - 1 stands for signal N.
+struct signal_sets {
+	uint64_t pending, blocked, handled;
+};
+struct signal_sets process_signals(uint32_t pid);
 // The first number of a line in its /proc status, or 0.
 uint64_t process_status_number(uint32_t pid, const char *key);
 uint32_t process_effective_user(uint32_t pid);

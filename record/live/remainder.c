@@ -134,12 +134,18 @@ static struct remainder describe(const struct system_call *call, const GArray *p
 	return remainder;
 }
 
+static bool has_signal_to_handle(uint32_t tid)
+{
+	struct signal_sets signals = process_signals(tid);
+	return signals.pending & signals.handled & ~signals.blocked;
+}
+
 bool remainder_begin(const struct tracee *tracee, struct stopped_thread *thread)
 {
 	const struct system_call *call = &thread->cut_transfer;
 	bool is_socket;
 	// A signal for the program would have ended the call too.
-	if (!is_cut_short(tracee, call, &is_socket) || process_has_signal_to_handle(thread->tid))
+	if (!is_cut_short(tracee, call, &is_socket) || has_signal_to_handle(thread->tid))
 		return false;
 	uint64_t function = remainder_function(tracee).address,
 		 top = remote_stack_room(tracee, thread, STACK_NEEDED);

@@ -33,8 +33,28 @@ uint64_t remote_stack_room(const struct tracee *tracee, struct stopped_thread *t
 		       : 0;
 }
 
+// One that is ignored by default, and that the program neither handles nor has yet to take. Or none.
+static struct done_signal choose_done_signal(const struct tracee *tracee, uint32_t tid)
+{
+	struct signal_sets signals = process_signals(tid);
+	uint64_t unused = ~(signals.pending | signals.handled);
+	return (struct done_signal){ tracee->pid, tid,
+				     unused & SIGNAL_BIT(SIGURG)     ? SIGURG
+				     : unused & SIGNAL_BIT(SIGWINCH) ? SIGWINCH
+								     : 0 };
+}
+
+static bool can_send(const struct sock_filter *steps, uint32_t count, const struct done_signal *done)
+{
+	const struct seccomp_data call = { .nr = SYS_tgkill,
+					   .arch = MACHINE_ELF_TYPE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE,
+					   .args = { done->pid, done->tid, done->number } };
+	return (sandbox_verdict(steps, count, &call) & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ALLOW;
+}
+
+// Takes the signal out of `done` if a filter forbids it.
 // Reading a filter takes privileges. Without them, only those that we run under ourselves are trusted.
-static struct error *check_sandbox(const struct stopped_thread *thread)
+static struct error *check_sandbox(const struct stopped_thread *thread, struct done_signal *done)
 {
 	uint64_t count = process_status_number(thread->tid, "Seccomp_filters");
 	g_autofree struct sock_filter *steps = count ? g_new(struct sock_filter, BPF_MAXINSNS) : NULL;
@@ -46,6 +66,8 @@ static struct error *check_sandbox(const struct stopped_thread *thread)
 		if (length >= 0 && sandbox_room(steps, length, MACHINE_ELF_TYPE) != ROOM_FOR_STARTING)
 			return error_create("its seccomp filter would kill it for the tracer's system calls; "
 					    "run it without the filter");
+		if (length < 0 ? tgkill(getpid(), gettid(), 0) : !can_send(steps, length, done))
+			done->number = 0;
 	}
 	return process_status_number(thread->tid, "Seccomp") == SECCOMP_MODE_STRICT
 		       ? error_create(
@@ -53,18 +75,29 @@ static struct error *check_sandbox(const struct stopped_thread *thread)
 		       : NULL;
 }
 
-static int run_until_return(const struct tracee *tracee, uint32_t tid, const struct call_frame *frame)
+static bool is_own_signal(uint32_t tid)
+{
+	siginfo_t info;
+	return !ptrace(PTRACE_GETSIGINFO, tid, 0, &info) && info.si_code == SI_TKILL;
+}
+
+// Gives STOP_AT_SYSTEM_CALL for the function's end, however that was seen.
+static int run_until_return(const struct tracee *tracee, uint32_t tid, const struct call_frame *frame,
+			    int done_signal)
 {
 	struct thread_state state;
+	ptrace(PTRACE_SETSIGMASK, tid, sizeof(uint64_t),
+	       &(uint64_t){ ~FAULT_SIGNALS & ~(done_signal ? SIGNAL_BIT(done_signal) : 0) });
 	for (int stop = 0;;) {
-		ptrace(PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
+		ptrace(done_signal ? PTRACE_CONT : PTRACE_SYSCALL, tid, 0, (long)MAX(stop, 0));
 		stop = ptrace_wait(tid, tracee->deadline);
 		if (stop == STOP_ENDED || stop == STOP_TIMED_OUT ||
 		    (stop > 0 && (SIGNAL_BIT(stop) & FAULT_SIGNALS)))
 			return stop;
-		if (stop == STOP_AT_SYSTEM_CALL && ptrace_get_state(tid, &state) &&
-		    call_frame_is_returning(frame, &state))
-			return stop;
+		if (done_signal ? stop == done_signal && is_own_signal(tid)
+				: stop == STOP_AT_SYSTEM_CALL && ptrace_get_state(tid, &state) &&
+					  call_frame_is_returning(frame, &state))
+			return STOP_AT_SYSTEM_CALL;
 	}
 }
 
@@ -157,16 +190,19 @@ struct error *remote_call(struct tracee *tracee, struct stopped_thread *thread,
 					      .arguments = { data_address, call->second_argument },
 					      .stack_top = data_address };
 	struct call_frame frame = { 0 };
-	struct error *err = check_sandbox(thread);
+	struct done_signal done =
+		call->done_signal ? choose_done_signal(tracee, thread->tid) : (struct done_signal){ 0 };
+	struct error *err = check_sandbox(thread, &done);
+	if (call->done_signal)
+		*call->done_signal = done;
 	if (err || (err = remote_call_write_frame(tracee, thread, &request, &frame)))
 		return err;
 	scoped_extras extras = save_extras(thread->tid);
 	if (!tracee_write(tracee, data_address, call->data, call->size) ||
 	    !ptrace_set_state(thread->tid, &frame.state))
 		return error_create("its thread %u has no room on its stack", thread->tid);
-	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &(uint64_t){ ~FAULT_SIGNALS });
 
-	int stop = run_until_return(tracee, thread->tid, &frame);
+	int stop = run_until_return(tracee, thread->tid, &frame, (int)done.number);
 	if (stop == STOP_ENDED || stop == STOP_TIMED_OUT)
 		thread->cut_transfer.result = 0;
 	if (stop == STOP_ENDED)

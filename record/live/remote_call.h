@@ -1,6 +1,7 @@
 // Has a stopped thread of another process call a function.
 #pragma once
 
+#include "abi/takeover.h"
 #include "record/live/tracee.h"
 
 // The top of `size` free bytes on the thread's stack. 0 if there are none, or if it may be on a coroutine's.
@@ -16,6 +17,7 @@ struct remote_call {
 	void *data;         // for the first argument: copied there and back
 	size_t size;
 	uint64_t second_argument;
+	struct done_signal *done_signal; // within `data`, to be filled in; NULL if the function sends none
 };
 
 // Has the thread make the call with signals blocked, and leaves it stopped as it was.

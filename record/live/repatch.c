@@ -59,10 +59,14 @@ static struct error *take_step(struct work *work, struct stopped_thread *thread,
 	const struct images *images = work->tracee->images;
 	const struct image *library = images_named(images, LIBRARY_NAME);
 	struct elf_range stack = elf_file_section(library->file, TAKEOVER_STACK);
-	const struct remote_call call = { .function = image_export(library, TAKEOVER_FUNCTION),
-					  .stack_top = library->bias + stack.address + stack.size,
-					  .data = takeover,
-					  .size = sizeof(*takeover) };
+	const struct remote_call call = {
+		.function = image_export(library, TAKEOVER_FUNCTION),
+		.stack_top = library->bias + stack.address + stack.size,
+		.data = takeover,
+		.size = sizeof(*takeover),
+		// Until an earlier step has worked, the library may be of another version.
+		.done_signal = step == TAKEOVER_ADOPT ? &takeover->done_signal : NULL
+	};
 	*takeover = (struct takeover){ .magic = SESSION_MAGIC,
 				       .step = step,
 				       .segment_id = work->repatch->segment_id,

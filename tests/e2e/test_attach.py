@@ -133,6 +133,25 @@ def test_blocking_transfers_stay_whole(uftrace, servers, build, stays_attached):
         assert uftrace("replay", "--no-event").stdout.count("transfer") >= 5
 
 
+@pytest.mark.parametrize("handled", ["0", "SIGURG", "SIGURG, SIGWINCH"])
+def test_no_signal_of_ours_reaches_the_program(uftrace, servers, build, handled):
+    process = servers.start([build("""#include <signal.h>
+        #include <unistd.h>
+        void stop(int number) { _exit(number); }
+        void wait_for_input(void) { write(1, "\\n", 1); read(0, &(char){ 0 }, 1); }
+        int main(void) {
+            int handled[] = { %s, 0 };
+            sigset_t set = { 0 };
+            for (int *number = handled; *number; number++) signal(*number, stop);
+            wait_for_input();
+            return sigprocmask(SIG_BLOCK, 0, &set) || !sigisemptyset(&set);
+        }""" % handled, "-D_GNU_SOURCE")])
+    process.stdout.readline()
+    uftrace("attach", "--duration=1ms", process.pid)
+    assert "wait_for_input" in uftrace("replay").stdout
+    process.finish()
+
+
 def test_errno_and_a_pending_dlerror_are_kept(servers, build):
     process = servers.start([build("""#include <dlfcn.h>
         #include <errno.h>

@@ -224,3 +224,12 @@ def test_no_receiver_and_a_taken_port(uftrace, build, tmp_path):
         assert "is `uftrace recv` running" in result.stderr and not result.stdout
         assert "choose another with --port" in uftrace("recv", "--port", port, status=1, timeout=10).stderr
     assert not os.listdir(tmp_path)
+
+
+def test_attach_sends_too(uftrace, servers, receive, tmp_path):
+    receiver, server = receive(), servers.server()
+    tracer = servers.attach(server, *receiver.options, "-d", "sent")
+    server.ask("handle 3")
+    tracer.finish(by_signal=signal.SIGINT)
+    assert "received in/sent" in receiver.line() and not (tmp_path / "sent").exists()
+    assert re.search(r" 3  handle$", uftrace("report", "-d", "in/sent").stdout, re.M)

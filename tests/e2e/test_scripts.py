@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import signal
 import sys
 
 import pytest
@@ -230,3 +231,10 @@ def test_markers_arrive_with_their_fields(uftrace, build, script):
     line, = lines(uftrace("script", "-S", script("lua", SHOW["lua"])), "shop:sale")
     assert "args=item=-7, price=" in line and "depth=1 " in line
     assert "fields={item=-7 name=tea price=2.5}" in line
+
+
+def test_attach_runs_a_script_too(servers):
+    server = servers.server()
+    tracer = servers.attach(server, "-S", EXAMPLES / "count.py")
+    server.ask("handle 300")
+    assert tracer.finish(by_signal=signal.SIGINT)[0].startswith("       600 leaf\n       300 handle\n")
