@@ -18,7 +18,7 @@ GArray *trace_branches(const struct trace *trace)
 	GArray *branches = g_array_new(false, false, sizeof(struct trace_branch));
 	for (guint id = 0; id < trace->branch_blocks->len; id++) {
 		const struct block *block = trace->branch_blocks->pdata[id];
-		const struct section *section = block ? &block->sections[SECTION_BRANCHES] : NULL;
+		const struct unpacked_section *section = block ? &block->sections[SECTION_BRANCHES] : NULL;
 		for (size_t i = 0; section && i < section->size / sizeof(struct branch_record); i++) {
 			const struct branch_record *record = (const struct branch_record *)section->bytes + i;
 			struct trace_branch branch = { .function = block_string(block, record->function),

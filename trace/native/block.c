@@ -63,7 +63,7 @@ static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, section_tes
 		else if (ZSTD_decompressDCtx(zstd, to, size, from, sections[i].stored_size) != size)
 			return false;
 		to[size] = '\0';
-		block->sections[i] = (struct section){ to, size };
+		block->sections[i] = (struct unpacked_section){ to, size };
 		to += room_for(size);
 		from += sections[i].stored_size;
 	}

@@ -7,15 +7,15 @@
 
 #include "trace/format.h"
 
-struct section {
+struct unpacked_section {
 	const uint8_t *bytes; // aligned to 8, and followed by a NUL
 	uint32_t size;
 };
 
 struct block {
 	struct block_header header;
-	struct section sections[BLOCK_MAX_SECTIONS]; // those that it lacks are empty
-	uint8_t *memory;                             // for g_free()
+	struct unpacked_section sections[BLOCK_MAX_SECTIONS]; // those that it lacks are empty
+	uint8_t *memory;                                      // for g_free()
 	size_t memory_size;
 };
 
@@ -38,7 +38,7 @@ static inline bool block_read(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx 
 // Strings are used where they lie: a section always ends in a NUL.
 static inline const char *block_string(const struct block *block, uint32_t offset)
 {
-	const struct section *strings = &block->sections[SECTION_STRINGS];
+	const struct unpacked_section *strings = &block->sections[SECTION_STRINGS];
 	return (const char *)strings->bytes + MIN(offset, strings->size);
 }
 

@@ -43,7 +43,7 @@ struct chunk_cache {
 
 // Whether some op is from `first` to `last`. Whole groups come first, which the compiler turns into vector
 // code.
-static bool has_op_in(const struct section *section, uint16_t first, uint16_t last)
+static bool has_op_in(const struct unpacked_section *section, uint16_t first, uint16_t last)
 {
 	enum {
 		GROUP = 32
@@ -96,7 +96,7 @@ static void load_chunk(const struct chunk_cache *cache, ZSTD_DCtx *zstd, struct 
 			     cache->skips_values ? is_more_than_values : NULL, &chunk->block) ||
 	    chunk->block.header.type != BLOCK_CHUNK)
 		return;
-	const struct section *sections = chunk->block.sections;
+	const struct unpacked_section *sections = chunk->block.sections;
 	const uint32_t *dictionary = (const void *)sections[CHUNK_DICTIONARY].bytes;
 	size_t op_count = MIN(OP_FIRST_ENTER + sections[CHUNK_DICTIONARY].size / sizeof(uint32_t), 1 << 16);
 	chunk->event_count = sections[CHUNK_DELTAS].size;

@@ -34,7 +34,7 @@ static const struct chunk *get_chunk(const struct native_source *native, uint32_
 			       trace_function_count(native->reading->trace));
 }
 
-static inline uint64_t read_uleb(const struct section *section, uint32_t *position)
+static inline uint64_t read_uleb(const struct unpacked_section *section, uint32_t *position)
 {
 	uint64_t value = 0;
 	for (unsigned shift = 0; *position < section->size; shift += 7) {
@@ -90,7 +90,7 @@ static void inherit_frames(struct native_source *native, const uint8_t *records,
 	native->base.depth += count;
 }
 
-static void add_restack(struct native_source *native, struct section payload, struct steps *out)
+static void add_restack(struct native_source *native, struct unpacked_section payload, struct steps *out)
 {
 	struct op_restack restack;
 	if (payload.size < sizeof(restack))
@@ -102,7 +102,7 @@ static void add_restack(struct native_source *native, struct section payload, st
 	native->is_paused = false;
 }
 
-static void add_fiber_switch(struct native_source *native, unsigned op, struct section payload,
+static void add_fiber_switch(struct native_source *native, unsigned op, struct unpacked_section payload,
 			     struct steps *out)
 {
 	struct op_fiber fiber;
@@ -130,7 +130,7 @@ static void add_fiber_switch(struct native_source *native, unsigned op, struct s
 		frames[i].function = checked_function(native, frames[i].function);
 }
 
-static void add_wait(struct native_source *native, struct section payload, struct steps *out)
+static void add_wait(struct native_source *native, struct unpacked_section payload, struct steps *out)
 {
 	uint64_t waited = 0, now = native->base.time;
 	memcpy(&waited, payload.bytes, MIN(payload.size, sizeof(waited)));
@@ -138,7 +138,7 @@ static void add_wait(struct native_source *native, struct section payload, struc
 	steps_add_leaves(out, now, 1, 0);
 }
 
-static void add_count(struct native_source *native, struct section payload, struct steps *out)
+static void add_count(struct native_source *native, struct unpacked_section payload, struct steps *out)
 {
 	struct op_count count = { 0 };
 	memcpy(&count, payload.bytes, MIN(payload.size, sizeof(count)));
@@ -146,12 +146,12 @@ static void add_count(struct native_source *native, struct section payload, stru
 	steps_add_payload(out, native->base.time, STEP_COUNT, &count, sizeof(count));
 }
 
-static struct section next_payload(struct native_source *native, const struct chunk *chunk)
+static struct unpacked_section next_payload(struct native_source *native, const struct chunk *chunk)
 {
-	const struct section *payloads = &chunk->block.sections[CHUNK_PAYLOADS];
+	const struct unpacked_section *payloads = &chunk->block.sections[CHUNK_PAYLOADS];
 	uint64_t size = read_uleb(payloads, &native->payload);
-	struct section payload = { payloads->bytes + native->payload,
-				   MIN(size, payloads->size - native->payload) };
+	struct unpacked_section payload = { payloads->bytes + native->payload,
+					    MIN(size, payloads->size - native->payload) };
 	native->payload += payload.size;
 	return payload;
 }
@@ -172,7 +172,7 @@ static void add_other_op(struct native_source *native, const struct chunk *chunk
 	if (op < OP_FIRST_PAYLOAD)
 		return;
 
-	struct section payload = next_payload(native, chunk);
+	struct unpacked_section payload = next_payload(native, chunk);
 	if (native->reading->skips_values && (op == OP_ARGUMENTS || op == OP_RETVAL))
 		return;
 	if (copied_as[op])
@@ -216,7 +216,7 @@ decode_plain_run(struct native_source *native, const struct chunk *chunk, uint32
 
 static void decode(struct native_source *native, const struct chunk *chunk, struct steps *out)
 {
-	const struct section *sections = chunk->block.sections;
+	const struct unpacked_section *sections = chunk->block.sections;
 	uint32_t end = MIN(chunk->event_count, native->event + native->reading->batch_size);
 	size_t enough = out->count + 2 * native->reading->batch_size;
 	while (out->count < enough && native->event < end) {
@@ -237,7 +237,7 @@ static void decode(struct native_source *native, const struct chunk *chunk, stru
 // Returns the number of open calls that the chunk does not list.
 static uint32_t read_stack(const struct chunk *chunk, const uint8_t **frames, size_t *listed)
 {
-	const struct section *section = &chunk->block.sections[CHUNK_STACK];
+	const struct unpacked_section *section = &chunk->block.sections[CHUNK_STACK];
 	*frames = section->bytes + sizeof(struct chunk_stack);
 	*listed = 0;
 	if (section->size < sizeof(struct chunk_stack))

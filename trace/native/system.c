@@ -80,7 +80,7 @@ void system_reader_destroy(struct system_reader *reader)
 
 static void decode(struct system_reader *reader, const struct block *block)
 {
-	const struct section *sections = block->sections;
+	const struct unpacked_section *sections = block->sections;
 	const struct system_record *records = (const void *)sections[SYSTEM_RECORDS].bytes;
 	const uint64_t *deltas = (const void *)sections[SYSTEM_DELTAS].bytes;
 	size_t count = MIN(sections[SYSTEM_RECORDS].size / sizeof(*records),
