@@ -224,12 +224,13 @@ static void run(struct recorder *recorder)
 	uint64_t end_time = duration ? clock_monotonic_ns() + duration : UINT64_MAX;
 	for (;;) {
 		uint32_t doorbell = segment_doorbell(segment);
+		// Before serving, which also stops the kernel's events once the recording has finished.
+		if (clock_monotonic_ns() >= end_time)
+			segment_finish(segment);
 		launch_poll(launch);
 		recorder_serve(recorder);
 		steering_serve(recorder);
 		uint64_t now = clock_monotonic_ns();
-		if (now >= end_time)
-			segment_finish(segment);
 		if (launch_stop_requests() > !(launch->has_ended || launch->is_adopted) ||
 		    (launch->is_adopted && segment->session->is_finished))
 			return;
@@ -246,7 +247,8 @@ static void run(struct recorder *recorder)
 		}
 		uint64_t interval = launch->has_ended || recorder->job->options->keep_pid ? ORPHAN_POLL_NS
 											  : DRAIN_INTERVAL_NS;
-		segment_sleep(segment, doorbell, now < end_time ? MIN(interval, end_time - now) : interval);
+		uint64_t time_left = segment->has_finished ? UINT64_MAX : end_time - MIN(now, end_time);
+		segment_sleep(segment, doorbell, MIN(interval, time_left));
 	}
 }
 

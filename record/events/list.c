@@ -2,6 +2,7 @@
 
 #include "record/events/choice.h"
 #include "record/events/sites.h"
+#include "record/live/images.h"
 #include "record/program.h"
 #include "utils/log.h"
 
@@ -85,24 +86,40 @@ static void list_libraries(struct listing *listing, const struct elf_facts *prog
 	}
 }
 
+static struct error *list_program(struct listing *listing, const char *name)
+{
+	g_autofree char *path =
+		g_file_test(name, G_FILE_TEST_IS_REGULAR) ? g_canonicalize_filename(name, NULL) : NULL;
+	scoped(elf_file) file = NULL;
+	struct error *err = path ? NULL : program_find(name, &path);
+	if (err || (err = elf_file_open(path, path, &file)))
+		return err;
+	list_file(listing, file);
+	list_libraries(listing, elf_file_facts(file));
+	return NULL;
+}
+
+static struct error *list_process(struct listing *listing, uint32_t pid)
+{
+	scoped(images) images = NULL;
+	struct error *err = images_refresh(pid, &images);
+	for (guint i = 0; !err && i < images->list->len; i++)
+		list_file(listing, g_array_index(images->list, struct image, i).file);
+	return error_wrap(err, "process %u", pid);
+}
+
 struct error *events_list(const struct job *job, struct output *out)
 {
-	g_autofree char *path = g_file_test(job->program[0], G_FILE_TEST_IS_REGULAR)
-					? g_canonicalize_filename(job->program[0], NULL)
-					: NULL;
 	scoped(event_choice) choice = event_choice_create();
-	scoped(elf_file) file = NULL;
-	struct error *err = event_choice_add(choice, job->options->events, job->filter.syntax);
-	if (err || (!path && (err = program_find(job->program[0], &path))) ||
-	    (err = elf_file_open(path, path, &file)))
-		return err;
-
 	g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct listing listing = { out, choice, lines };
-	list_file(&listing, file);
-	list_libraries(&listing, elf_file_facts(file));
+	struct error *err = event_choice_add(choice, job->options->events, job->filter.syntax);
+	if (err ||
+	    (err = job->pid ? list_process(&listing, job->pid) : list_program(&listing, job->program[0])))
+		return err;
 	event_choice_report_unmatched(choice);
 	if (!g_hash_table_size(lines))
-		log_note("%s and its libraries have no markers, SDT probes or LTTng-UST tracepoints", path);
+		log_note("%s and its libraries have no markers, SDT probes or LTTng-UST tracepoints",
+			 job->pid ? "the process" : job->program[0]);
 	return NULL;
 }

@@ -232,3 +232,13 @@ def test_programs_own_probes(uftrace, run, build, compiler, tracing):
         assert events(uftrace) == [f"shop:sale (item={item}, price=1.5)" for item in (1, 2, 3, 4)]
     if not tracing:
         run(program)  # detaches while other threads fire
+
+
+def test_listing_the_events_of_a_running_process(uftrace, servers, build):
+    process = servers.start([build("""#include <unistd.h>
+        #include <uftrace/marker.h>
+        int main(void) { uftrace_mark(shop, open); return write(1, "\\n", 1) + pause(); }""", HEADERS)])
+    process.stdout.readline()
+    for command in ["-p"], ["attach"]:
+        assert uftrace(*command, process.pid, "--list-event").stdout.startswith("[marker] shop:open")
+    assert "process 4194305" in uftrace("--list-event", "-p", 2**22 + 1, status=1).stderr
