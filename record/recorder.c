@@ -16,6 +16,7 @@
 
 // Nothing tells us when a process that is not our child ends.
 #define ORPHAN_POLL_NS 2000000
+#define FIRST_CALL_POLL_NS 1000000
 #define WAIT_NOTICE_NS 1000000000
 // One packing thread keeps up with about this many busy ones.
 #define CPUS_PER_THREAD 4
@@ -214,23 +215,37 @@ void recorder_serve(struct recorder *recorder)
 		system_enable(recorder->system, false);
 }
 
+// --duration counts from the first call, since planning a large program takes a while. Gives how long the
+// recorder may sleep.
+static uint64_t keep_to_duration(struct recorder *recorder, uint64_t *end_time)
+{
+	uint64_t duration = recorder->job->options->duration, now = clock_monotonic_ns();
+	if (!duration || recorder->segment->has_finished)
+		return UINT64_MAX;
+	if (!*end_time && (recorder->job->pid || recorder->is_idle || recorder->segment->session->ring_count))
+		*end_time = now + duration;
+	if (!*end_time)
+		return FIRST_CALL_POLL_NS;
+	if (now < *end_time)
+		return *end_time - now;
+	segment_finish(recorder->segment);
+	system_enable(recorder->system, false);
+	return 0;
+}
+
 // Until the program and all its traced descendants have ended. The first Ctrl-C is the program's; one
 // more, or one after it has ended, leaves whatever still runs to itself.
 static void run(struct recorder *recorder)
 {
 	struct segment *segment = recorder->segment;
 	struct launch *launch = &recorder->launch;
-	uint64_t duration = recorder->job->options->duration, notice_time = 0;
-	uint64_t end_time = duration ? clock_monotonic_ns() + duration : UINT64_MAX;
+	uint64_t end_time = 0, notice_time = 0;
 	for (;;) {
 		uint32_t doorbell = segment_doorbell(segment);
-		// Before serving, which also stops the kernel's events once the recording has finished.
-		if (clock_monotonic_ns() >= end_time)
-			segment_finish(segment);
 		launch_poll(launch);
 		recorder_serve(recorder);
 		steering_serve(recorder);
-		uint64_t now = clock_monotonic_ns();
+		uint64_t time_left = keep_to_duration(recorder, &end_time), now = clock_monotonic_ns();
 		if (launch_stop_requests() > !(launch->has_ended || launch->is_adopted) ||
 		    (launch->is_adopted && segment->session->is_finished))
 			return;
@@ -247,7 +262,6 @@ static void run(struct recorder *recorder)
 		}
 		uint64_t interval = launch->has_ended || recorder->job->options->keep_pid ? ORPHAN_POLL_NS
 											  : DRAIN_INTERVAL_NS;
-		uint64_t time_left = segment->has_finished ? UINT64_MAX : end_time - MIN(now, end_time);
 		segment_sleep(segment, doorbell, MIN(interval, time_left));
 	}
 }
