@@ -21,23 +21,22 @@
 #define MAX_REQUESTS 32
 #define MAX_SIGNAL 64
 
-#define LOSSES(X)                                                                                          \
-	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")                  \
-	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                          \
-	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                                \
-	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                     \
-	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")          \
-	X(LOSS_MODULE, "files could not be patched: a policy forbids it, or they differ from the disk's")  \
-	X(LOSS_PROGRAM,                                                                                    \
-	  "programs were started that cannot be traced, such as static, setuid or confined ones")          \
-	X(LOSS_PYTHON, "Python interpreters could not be traced")                                          \
-	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further")   \
-	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")                \
-	X(LOSS_EVENT, "events or branch counts found no memory")                                           \
-	X(LOSS_PROVIDER, "LTTng-UST providers could not be reached, as when their file is deleted")        \
-	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                    \
-	X(LOSS_READING, "readings for read= could not be taken")                                           \
-	X(LOSS_SANDBOX, "processes entered a sandbox that forbids tracing; their later calls are missing") \
+#define LOSSES(X)                                                                                           \
+	X(LOSS_EARLY, "calls ran before the tracer could start, as in an ifunc resolver")                   \
+	X(LOSS_NO_MEMORY, "calls found no memory for a buffer or a return stack")                           \
+	X(LOSS_DEPTH, "calls were deeper than --max-stack")                                                 \
+	X(LOSS_UNPATCHED, "calls were in instrumented code that could not be patched")                      \
+	X(LOSS_UNKNOWN_FUNCTION, "calls were of functions that no symbol or unwind entry covers")           \
+	X(LOSS_MODULE, "files could not be patched: a policy forbids it, or they differ from the disk's")   \
+	X(LOSS_PROGRAM, "programs were started that did not load libmcount, such as static or setuid ones") \
+	X(LOSS_PYTHON, "Python interpreters could not be traced")                                           \
+	X(LOSS_PYTHON_PROFILE, "Python 3.11 threads set a profile function, and were traced no further")    \
+	X(LOSS_PYTHON_FUNCTIONS, "calls were of Python functions beyond the first 131,071")                 \
+	X(LOSS_EVENT, "events or branch counts found no memory")                                            \
+	X(LOSS_PROVIDER, "LTTng-UST providers could not be reached, as when their file is deleted")         \
+	X(LOSS_ARRAY_END, "arrays in tracepoints were cut to fit 1 KB")                                     \
+	X(LOSS_READING, "readings for read= could not be taken")                                            \
+	X(LOSS_SANDBOX, "processes entered a sandbox that forbids tracing; their later calls are missing")  \
 	X(LOSS_DAMAGE, "buffers were overwritten by the program")
 
 enum loss {
@@ -127,8 +126,8 @@ struct session {
 	uint32_t generation;
 	struct filter_settings filter;
 	uint32_t is_finished;
-	uint32_t
-		trace_switch; // odd for on. It grows with each switch, which overrides the triggers' last one
+	// Odd for on. It grows with each switch, which overrides the triggers' last one.
+	uint32_t trace_switch;
 	bool ignores_explicit_hooks; // those of -finstrument-functions
 	uint32_t throttled_count;
 	uint32_t throttled[MAX_COUNTERS]; // the function that each of a ring's counters is for

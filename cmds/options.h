@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cmds/commands.h"
-#include "record/details.h"
 #include "record/options.h"
+#include "record/planner/details.h"
 #include "record/remote/options.h"
 #include "record/system/options.h"
 #include "trace/filter_options.h"

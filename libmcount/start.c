@@ -28,7 +28,6 @@ const char *session_variable(void)
 // to be ignored, because some runtimes look for that vector right after the environment.
 static void hide_variables(char **entries)
 {
-
 	memset(entries[0], 0, text_length(entries[0]));
 	memset(entries[1], 0, text_length(entries[1]));
 	entries[0] = NULL;

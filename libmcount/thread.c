@@ -152,7 +152,6 @@ static struct thread *find_thread(uint32_t tid)
 	LOCK_IN_SCOPE();
 	notice_fork();
 	struct thread *thread = local.thread;
-
 	if (thread && !is_listed(thread))
 		enlist(thread);
 	if (!thread && !(thread = take_ended_thread()) && (thread = create_thread()))

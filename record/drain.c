@@ -52,7 +52,7 @@ static void empty_ring(struct drain *drain, struct source *source, struct packer
 		tail = 0;
 	}
 	if (!is_sound || !stream_add(source->stream, packer, ring->words + tail, head - tail, &line))
-		__atomic_fetch_add(&drain->segment->session->losses[LOSS_DAMAGE], 1, __ATOMIC_RELAXED);
+		segment_count_loss(drain->segment, LOSS_DAMAGE);
 
 	source->is_active |= head != source->tail;
 	source->tail = MIN(head, size);

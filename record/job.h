@@ -1,8 +1,8 @@
 // All that a recording is asked to do, from whichever options.
 #pragma once
 
-#include "record/details.h"
 #include "record/options.h"
+#include "record/planner/details.h"
 #include "record/remote/options.h"
 #include "record/system/options.h"
 

@@ -1,6 +1,7 @@
 #include "record/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -117,4 +118,35 @@ uint32_t process_live_thread(uint32_t pid)
 char *process_path(uint32_t pid, const char *name)
 {
 	return g_strdup_printf("/proc/%u/%s", process_live_thread(pid), name);
+}
+
+// Where a process's paths start, as seen from here. One that we may not look into is taken to share ours.
+static char *directory_of(uint32_t pid, const char *link, const char *otherwise)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, link);
+	return pid && !access(path, F_OK) ? g_steal_pointer(&path) : g_strdup(otherwise);
+}
+
+char *process_root(uint32_t pid)
+{
+	return directory_of(pid, "root", "/");
+}
+
+char *process_start_of_path(uint32_t pid, const char **path)
+{
+	static const char *const own_folders[] = { "/proc/self/", "/proc/thread-self/", "/dev/fd/" };
+	for (size_t i = 0; pid && i < G_N_ELEMENTS(own_folders); i++) {
+		if (g_str_has_prefix(*path, own_folders[i])) {
+			*path += strlen(g_str_has_prefix(*path, "/dev/") ? "/dev/" : own_folders[i]);
+			return g_strdup_printf("/proc/%u", pid);
+		}
+	}
+	return **path == '/' ? process_root(pid) : directory_of(pid, "cwd", ".");
+}
+
+int process_open(uint32_t pid, const char *path)
+{
+	g_autofree char *start = process_start_of_path(pid, &path);
+	g_autofree char *full = g_build_filename(start, path, NULL);
+	return open(full, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }

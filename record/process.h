@@ -25,3 +25,9 @@ uint32_t process_effective_user(uint32_t pid);
 // Both are arrays of uint32_t.
 GArray *process_threads(uint32_t pid);
 GArray *process_children(uint32_t pid);
+
+// The process's paths, as seen from here. Pid 0 stands for one that sees what we see.
+char *process_root(uint32_t pid);
+// Gives where `*path` starts, and may shorten it.
+char *process_start_of_path(uint32_t pid, const char **path);
+int process_open(uint32_t pid, const char *path);

@@ -11,7 +11,8 @@
 #include "record/python/launch.h"
 #include "record/signals.h"
 #include "record/summary.h"
-#include "record/system/samples.h"
+#include "record/system/readings.h"
+#include "record/system/watches.h"
 #include "utils/log.h"
 
 // Nothing tells us when a process that is not our child ends.
@@ -25,6 +26,7 @@ static void recorder_clear(struct recorder *recorder)
 {
 	launch_finish();
 	requests_destroy(recorder->requests);
+	execs_destroy(recorder->execs);
 	drain_destroy(recorder->drain);
 	throttle_destroy(recorder->streams.throttle);
 	g_clear_pointer(&recorder->streams.ended_tasks, g_async_queue_unref);
@@ -98,10 +100,10 @@ static struct error *check_job(struct recorder *recorder, struct session_setting
 	recorder->preload =
 		program_preload_entry(recorder->program, settings->library_path, getenv("LD_PRELOAD"));
 	err = planner_create(job, recorder->program, &recorder->planner);
-	if (!err)
-		err = samples_check(job, planner_rules(recorder->planner), recorder->program,
-				    &settings->watches);
-	return err ? err : steering_check(job, planner_rules(recorder->planner));
+	if (err || (err = watches_check(job, recorder->program, &settings->watches)))
+		return err;
+	readings_check(rules_possible_flags(planner_rules(recorder->planner)));
+	return steering_check(job, planner_rules(recorder->planner));
 }
 
 void recorder_update_pruning(struct recorder *recorder)
@@ -130,8 +132,9 @@ static void start_draining(struct recorder *recorder)
 	unsigned threads = job->options->thread_count ? job->options->thread_count
 						      : MAX(g_get_num_processors() / CPUS_PER_THREAD, 1);
 	recorder->drain = drain_create(recorder->segment, &recorder->streams, threads);
-	recorder->requests =
-		requests_create(recorder->segment, recorder->planner, recorder->store, recorder->drain);
+	recorder->execs = execs_create(recorder->segment);
+	recorder->requests = requests_create(recorder->segment, recorder->planner, recorder->store,
+					     recorder->drain, recorder->execs);
 	if (job->options->ring_size)
 		drain_watch_crashes(recorder->drain, snapshots_note_crash, &recorder->snapshots);
 	recorder->snapshots = (struct snapshots){ .directory = job->directory,
@@ -153,7 +156,7 @@ static struct error *start_program(struct recorder *recorder)
 	struct error *err =
 		launch_start(job, recorder->path, recorder->preload, recorder->segment, &recorder->launch);
 	if (!err)
-		requests_expect(recorder->requests, recorder->launch.pid);
+		execs_expect(recorder->execs, recorder->launch.pid);
 	return err;
 }
 
@@ -251,7 +254,7 @@ static void run(struct recorder *recorder)
 			return;
 		if (launch->has_ended &&
 		    (segment->session->is_finished ||
-		     (!requests_are_expected(recorder->requests) && !segment_has_other_users(segment))))
+		     (!execs_are_pending(recorder->execs) && !segment_has_other_users(segment))))
 			return;
 		if (launch->has_ended && !notice_time)
 			notice_time = now + WAIT_NOTICE_NS;
@@ -283,7 +286,7 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	system_finish(recorder->system, &recorder->info);
 	if (!recorder->segment->session->is_finished)
-		requests_account_for_execs(recorder->requests, system_count_execs(recorder->system));
+		execs_account_for(recorder->execs, system_count_execs(recorder->system));
 	branches_finish(planner_events(recorder->planner)->branches, recorder->store);
 	if (recorder->job->options->ring_size)
 		snapshots_finish(&recorder->snapshots, &recorder->info);

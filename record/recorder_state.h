@@ -23,6 +23,7 @@ struct recorder {
 	struct prune_settings pruning;
 	struct stream_settings streams;
 	struct drain *drain;
+	struct execs *execs;
 	struct requests *requests;
 	struct snapshots snapshots;
 	struct clock_pair start;

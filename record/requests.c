@@ -1,28 +1,17 @@
 #include "record/requests.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "record/events/tracepoints.h"
 #include "record/live/mappings.h"
 #include "record/process.h"
-#include "record/program.h"
 #include "record/python/python.h"
 #include "utils/log.h"
-
-// From an exec until its libmcount starts, a process is not attached to the shared memory.
-#define EXEC_TIMEOUT_NS 10000000000ULL
 
 struct program_image {
 	struct session_record record;
 	GArray *scope;     // uint32_t: module ids, in load order
 	GHashTable *bases; // module id -> where it was last mapped
-};
-
-struct expected_exec {
-	uint64_t deadline;
-	uint32_t pid;
-	bool is_traceable;
 };
 
 struct requests {
@@ -32,7 +21,7 @@ struct requests {
 	struct drain *drain;
 	struct python *python;
 	GPtrArray *sessions;
-	GArray *execs;
+	struct execs *execs;
 	void (*before_first_plan)(void *context);
 	void *context;
 };
@@ -46,7 +35,7 @@ static void image_destroy(gpointer pointer)
 }
 
 struct requests *requests_create(struct segment *segment, struct planner *planner, struct store *store,
-				 struct drain *drain)
+				 struct drain *drain, struct execs *execs)
 {
 	struct requests *requests = g_new(struct requests, 1);
 	*requests = (struct requests){ .segment = segment,
@@ -55,7 +44,7 @@ struct requests *requests_create(struct segment *segment, struct planner *planne
 				       .drain = drain,
 				       .python = python_create(planner, segment),
 				       .sessions = g_ptr_array_new_with_free_func(image_destroy),
-				       .execs = g_array_new(false, false, sizeof(struct expected_exec)) };
+				       .execs = execs };
 	return requests;
 }
 
@@ -65,24 +54,7 @@ void requests_destroy(struct requests *requests)
 		return;
 	python_destroy(requests->python);
 	g_ptr_array_unref(requests->sessions);
-	g_array_unref(requests->execs);
 	g_free(requests);
-}
-
-static void count_loss(struct requests *requests, enum loss loss)
-{
-	__atomic_fetch_add(&requests->segment->session->losses[loss], 1, __ATOMIC_RELAXED);
-}
-
-static void add_exec(struct requests *requests, uint32_t pid, bool is_traceable)
-{
-	struct expected_exec exec = { clock_monotonic_ns() + EXEC_TIMEOUT_NS, pid, is_traceable };
-	g_array_append_val(requests->execs, exec);
-}
-
-void requests_expect(struct requests *requests, uint32_t pid)
-{
-	add_exec(requests, pid, true);
 }
 
 void requests_before_first_plan(struct requests *requests, void (*function)(void *context), void *context)
@@ -91,40 +63,9 @@ void requests_before_first_plan(struct requests *requests, void (*function)(void
 	requests->context = context;
 }
 
-void requests_account_for_execs(struct requests *requests, uint64_t count)
-{
-	uint64_t *untraced = &requests->segment->session->losses[LOSS_PROGRAM];
-	// The first program was running before the count began.
-	uint64_t traced = MAX(requests->sessions->len, 1) - 1;
-	*untraced = MAX(*untraced, count - MIN(count, traced));
-}
-
-static void forget_exec(struct requests *requests, uint32_t pid)
-{
-	for (guint i = requests->execs->len; i-- > 0;) {
-		if (g_array_index(requests->execs, struct expected_exec, i).pid == pid) {
-			g_array_remove_index(requests->execs, i);
-			return;
-		}
-	}
-}
-
-bool requests_are_expected(struct requests *requests)
-{
-	for (guint i = requests->execs->len; i-- > 0;) {
-		const struct expected_exec *exec = &g_array_index(requests->execs, struct expected_exec, i);
-		if (exec->is_traceable && clock_monotonic_ns() < exec->deadline &&
-		    !process_has_ended(exec->pid, true))
-			continue;
-		count_loss(requests, LOSS_PROGRAM);
-		g_array_remove_index(requests->execs, i);
-	}
-	return requests->execs->len;
-}
-
 static uint64_t begin_session(struct requests *requests, uint32_t pid)
 {
-	forget_exec(requests, pid);
+	execs_settle(requests->execs, pid, true);
 	drain_release_process(requests->drain, pid);
 	struct program_image *image = g_new(struct program_image, 1);
 	*image = (struct program_image){
@@ -137,33 +78,6 @@ static uint64_t begin_session(struct requests *requests, uint32_t pid)
 	};
 	g_ptr_array_add(requests->sessions, image);
 	return image->record.id;
-}
-
-// Where a process's paths start, as seen from here. One that we may not look into is taken to share ours.
-static char *process_directory(uint32_t pid, const char *link, const char *otherwise)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, link);
-	return pid && !access(path, F_OK) ? g_steal_pointer(&path) : g_strdup(otherwise);
-}
-
-// Gives where `*path` starts, and may shorten it.
-static char *start_of_path(uint32_t pid, const char **path)
-{
-	static const char *const own_folders[] = { "/proc/self/", "/proc/thread-self/", "/dev/fd/" };
-	for (size_t i = 0; pid && i < G_N_ELEMENTS(own_folders); i++) {
-		if (g_str_has_prefix(*path, own_folders[i])) {
-			*path += strlen(g_str_has_prefix(*path, "/dev/") ? "/dev/" : own_folders[i]);
-			return g_strdup_printf("/proc/%u", pid);
-		}
-	}
-	return **path == '/' ? process_directory(pid, "root", "/") : process_directory(pid, "cwd", ".");
-}
-
-static int open_in_process(uint32_t pid, const char *path)
-{
-	g_autofree char *start = start_of_path(pid, &path);
-	g_autofree char *full = g_build_filename(start, path, NULL);
-	return open(full, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
 static const char *second_string(const struct request *request)
@@ -185,12 +99,12 @@ static uint64_t add_module(struct requests *requests, struct program_image *imag
 	// replaced.
 	g_autofree char *mapped =
 		planner_job(requests->planner)->pid ? mapped_file_at(request->pid, request->size) : NULL;
-	scoped_fd fd = open_in_process(mapped ? 0 : request->pid, mapped ? mapped : path);
+	scoped_fd fd = process_open(mapped ? 0 : request->pid, mapped ? mapped : path);
 	const struct module *module =
 		fd < 0 ? NULL : planner_open_module(requests->planner, fd, is_executable);
 	if (!module) {
 		log_debug("session", "cannot read %s of process %u", path, request->pid);
-		count_loss(requests, LOSS_MODULE);
+		segment_count_loss(requests->segment, LOSS_MODULE);
 		return 0;
 	}
 	if (is_executable) {
@@ -210,28 +124,6 @@ static uint64_t add_module(struct requests *requests, struct program_image *imag
 	return module->id + 1;
 }
 
-static bool prepare_exec(struct requests *requests, struct request *request)
-{
-	const char *path = request->text;
-	g_autofree char *descriptor =
-		g_strdup_printf("/proc/self/fd/%d%s%s", (int)request->argument, *path ? "/" : "", path);
-	if (*path != '/' && (int)request->argument != AT_FDCWD)
-		path = descriptor;
-	g_autofree char *root = process_directory(request->pid, "root", "/");
-	g_autofree char *start = start_of_path(request->pid, &path);
-
-	scoped(elf_file) program = NULL;
-	scoped(error) err = program_open(root, start, path, &program);
-	add_exec(requests, request->pid, !err);
-	if (err) {
-		log_debug("wrap", "%s is not traced: %s", request->text, error_message(err));
-		return false;
-	}
-	g_autofree char *entry = program_preload_entry(program, requests->segment->settings.library_path,
-						       second_string(request));
-	return g_strlcpy(request->text, entry, sizeof(request->text)) < sizeof(request->text);
-}
-
 static void answer(struct requests *requests, struct request *request)
 {
 	struct program_image *image = request->session < requests->sessions->len
@@ -245,9 +137,9 @@ static void answer(struct requests *requests, struct request *request)
 	if (request->kind == REQUEST_SESSION)
 		request->result = begin_session(requests, request->pid);
 	else if (request->kind == REQUEST_EXEC)
-		request->result = prepare_exec(requests, request);
+		request->result = execs_prepare(requests->execs, request, second_string(request));
 	else if (request->kind == REQUEST_EXEC_FAILED)
-		forget_exec(requests, request->pid);
+		execs_settle(requests->execs, request->pid, false);
 	else if (request->kind == REQUEST_MODULE && image)
 		request->result = add_module(requests, image, request);
 	else if (request->kind == REQUEST_PLAN && image)

@@ -33,3 +33,8 @@ void segment_call_attention(struct segment *segment);
 void segment_finish(struct segment *segment);
 // Lets another user's process join.
 struct error *segment_give_to(struct segment *segment, uint32_t user);
+
+static inline void segment_count_loss(struct segment *segment, enum loss loss)
+{
+	__atomic_fetch_add(&segment->session->losses[loss], 1, __ATOMIC_RELAXED);
+}

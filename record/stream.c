@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "record/system/samples.h"
+#include "record/system/readings.h"
 #include "record/system/system.h"
 
 struct task {

@@ -64,8 +64,10 @@ void summary_describe_end(const struct segment *segment, const struct launch *la
 			summary_add_loss(info, segment->session->losses[loss], reasons[loss]);
 	if (totals->stop_reason) {
 		g_autofree char *reason =
-			g_strconcat("calls, and all later ones, because ", totals->stop_reason, NULL);
-		summary_add_loss(info, totals->dropped_calls, reason);
+			g_strconcat(totals->dropped_calls ? "calls, and all later ones, because "
+							  : "recording's end, because ",
+				    totals->stop_reason, NULL);
+		summary_add_loss(info, MAX(totals->dropped_calls, 1), reason);
 	}
 
 	if (launch->has_status && launch->has_ended) {

@@ -15,7 +15,6 @@ struct item {
 };
 
 struct choices {
-
 	enum demangle_mode demangle;
 	GPtrArray *items;
 	GPtrArray *current;

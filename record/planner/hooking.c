@@ -2,7 +2,7 @@
 
 #include "abi/ring.h"
 #include "record/program.h"
-#include "record/system/samples.h"
+#include "record/system/watches.h"
 #include "utils/log.h"
 
 // The recorder applies these itself, or they act when the trace is read.
@@ -256,7 +256,7 @@ static void hook_functions(struct hooking *hooking, struct policy *policy, bool 
 		if (!is_variable(function))
 			judge_site(policy, module, i, &hooking->sites[i]);
 		else if (module->is_executable &&
-			 samples_watch_variable(policy->job, function->name, function->size))
+			 watches_include(policy->job, function->name, function->size))
 			hooking->sites[i] = (struct site){ .rule.function_size = function->size,
 							   .offset = function->offset,
 							   .flags = SITE_WATCHED };
@@ -399,7 +399,6 @@ struct patch *hooking_idle_patch(const struct hooking *hooking, const struct pol
 	g_autoptr(GPtrArray) entries = g_ptr_array_new();
 	struct hooking idle = *hooking;
 	idle.layout = layout;
-
 	idle.sees_real_return = sees_real_return;
 	place_entries(&idle, entries);
 	// Calls that began before still have their thunks.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/survey.h"
-#include "record/details.h"
+#include "record/planner/details.h"
 #include "record/store.h"
 
 struct module_function {

@@ -117,7 +117,7 @@ static uint64_t answer_interpreter(struct python *python, struct request *reques
 	struct python_interpreter interpreter = { 0 };
 	scoped(error) err = describe_interpreter(python, files, &interpreter);
 	if (err) {
-		__atomic_fetch_add(&python->segment->session->losses[LOSS_PYTHON], 1, __ATOMIC_RELAXED);
+		segment_count_loss(python->segment, LOSS_PYTHON);
 		if (!python->has_noted_failure)
 			log_note("cannot trace Python functions: %s", error_message(err));
 		python->has_noted_failure = true;

@@ -87,7 +87,7 @@ def test_programs_that_cannot_be_traced(uftrace, build, tmp_path):
         assert cause in uftrace("record", program, status=1).stderr
     assert not (tmp_path / "uftrace.data").exists()
     stderr = uftrace("record", "env", build("sample.c", "-static")).stderr
-    assert "1 programs were started that cannot be traced" in stderr and "cannot be traced" in uftrace("info").stdout
+    assert "1 programs were started that did not load" in stderr and "did not load" in uftrace("info").stdout
 
 
 def test_a_full_disk_costs_no_earlier_recording(uftrace, run, build):
@@ -191,7 +191,7 @@ def test_a_sandbox_never_kills_the_program_for_our_sake(uftrace, build, kind, ca
     assert call_counts(uftrace)["leaf"] == calls
     if calls == 2:
         stderr = uftrace("record", program, kind, program, "harmless", status=4).stderr
-        assert ("cannot be traced" in stderr) == (kind == "no-shmat")
+        assert ("did not load libmcount" in stderr) == (kind == "no-shmat")
 
 
 @pytest.mark.parametrize("flags", ["-pg", "-finstrument-functions"])

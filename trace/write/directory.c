@@ -41,14 +41,6 @@ static bool is_locked(int directory)
 	return blocks >= 0 && flock(blocks, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 }
 
-static bool is_unwritten_file(int directory, const char *name)
-{
-	struct stat status;
-	return (!strcmp(name, BLOCKS_FILE) || !strcmp(name, NEW_INFO_FILE)) &&
-	       !fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) && S_ISREG(status.st_mode) &&
-	       !status.st_size;
-}
-
 static enum content classify(const char *path)
 {
 	struct stat status;
@@ -72,13 +64,16 @@ static enum content classify(const char *path)
 
 	enum content content = CONTENT_EMPTY;
 	for (const char *name; (name = g_dir_read_name(listing));) {
+		bool is_file =
+			!fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) && S_ISREG(status.st_mode);
 		if (!is_own && !is_legacy) {
-			if (is_unwritten_file(directory, name))
+			bool is_unwritten = is_file && !status.st_size &&
+					    (!strcmp(name, BLOCKS_FILE) || !strcmp(name, NEW_INFO_FILE));
+			if (is_unwritten)
 				continue;
 			return CONTENT_FOREIGN;
 		}
-		if (!(is_own ? is_own_file(name) : directory_is_legacy_file(name)) ||
-		    fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
+		if (!is_file || !(is_own ? is_own_file(name) : directory_is_legacy_file(name)))
 			return CONTENT_ANNOTATED;
 		content = CONTENT_RECORDING;
 	}

@@ -88,8 +88,11 @@ static const char *append(struct writer *writer, const struct block_header *bloc
 		writer->totals.bytes += size;
 		return NULL;
 	}
-	const char *reason = g_strerror(errno);
-	return ftruncate(writer->blocks, writer->totals.bytes) ? g_strerror(errno) : reason;
+	int cause = errno;
+	if (ftruncate(writer->blocks, writer->totals.bytes))
+		cause = errno;
+	g_autofree char *reason = g_strconcat("writing failed: ", g_strerror(cause), NULL);
+	return g_intern_string(reason);
 }
 
 void writer_add(struct writer *writer, const struct block_header *block)

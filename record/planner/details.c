@@ -1,4 +1,4 @@
-#include "record/details.h"
+#include "record/planner/details.h"
 
 #include <string.h>
 
