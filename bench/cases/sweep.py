@@ -10,6 +10,7 @@ from cases.viewing import first_screen
 from harness import PROGRAMS, Bench, Word
 
 PEER_LIMIT = 2  # seconds; a ratio for a run that was stopped is a lower bound
+TIMED_OUT = 124  # the status of `timeout`
 SCRIPTS = {"count.py": "n = 0\ndef uftrace_entry(context):\n    global n\n    n += 1\n",
            "count.lua": "n = 0\nfunction uftrace_entry(context) n = n + 1 end\n"}
 
@@ -72,7 +73,7 @@ def peer_seconds(bench: Bench, shape: Shape, command: str) -> Optional[float]:
     try:
         return bench.once("timeout", PEER_LIMIT, *words(bench, bench.peer, shape, command)).seconds
     except subprocess.CalledProcessError as failure:
-        if failure.returncode != 124:
+        if os.WEXITSTATUS(failure.returncode) != TIMED_OUT:
             raise
         return None
 
