@@ -1,10 +1,30 @@
 #include "trace/cpus.h"
 
-#include "trace/side_events.h"
+#include "trace/native/system.h"
+#include "trace/notice.h"
+
+static void add_cpu_stay(struct task *task, const struct side_event *event, void *context)
+{
+	(void)context;
+	GArray *stays = task->cpu_stays;
+	// A birth is reported from the parent's processor.
+	if (event->notice == NOTICE_TASK_NEW ||
+	    (stays && event->cpu == g_array_index(stays, struct cpu_stay, stays->len - 1).cpu))
+		return;
+	if (!stays)
+		task->cpu_stays = g_array_new(false, false, sizeof(struct cpu_stay));
+	g_array_append_vals(task->cpu_stays, &(struct cpu_stay){ event->time, event->cpu }, 1);
+}
 
 bool trace_load_cpus(struct trace *trace)
 {
-	side_events_find_cpus(trace);
+	for (uint32_t id = 0; id < trace->tasks->len; id++) {
+		struct task *task = task_of(trace, id);
+		g_clear_pointer(&task->cpu_stays, g_array_unref);
+		for (uint32_t i = 0; task->side_events && i < task->side_events->len; i++)
+			add_cpu_stay(task, &g_array_index(task->side_events, struct side_event, i), NULL);
+	}
+	system_events_visit(trace, add_cpu_stay, NULL);
 	for (uint32_t id = 0; id < trace->tasks->len; id++) {
 		if (task_of(trace, id)->cpu_stays)
 			return true;

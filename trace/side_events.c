@@ -1,11 +1,9 @@
 #include "trace/side_events.h"
 
-#include <linux/perf_event.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "trace/kernel/legacy_files.h"
-#include "trace/native/system.h"
+#include "trace/legacy/perf_files.h"
 #include "trace/notice.h"
 #include "trace/range.h"
 #include "utils/feature.h"
@@ -13,87 +11,6 @@
 #include "utils/text_file.h"
 
 #define EXTERNAL_FILE "extern.dat"
-#define PERF_PREFIX "perf-cpu"
-
-struct perf_trailer {
-	uint32_t pid, tid;
-	uint64_t time;
-};
-
-static int compare_file_names(const void *left, const void *right)
-{
-	return strverscmp(*(char *const *)left, *(char *const *)right);
-}
-
-GPtrArray *perf_file_names(const struct trace *trace)
-{
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GDir) directory = g_dir_open(trace->path, 0, NULL);
-	for (const char *name; directory && (name = g_dir_read_name(directory));) {
-		if (g_str_has_prefix(name, PERF_PREFIX) && g_str_has_suffix(name, ".dat"))
-			g_ptr_array_add(names, g_strdup(name));
-	}
-	g_ptr_array_sort(names, compare_file_names);
-	return names;
-}
-
-static bool decode_perf_record(const struct perf_event_header *header, const uint8_t *body, size_t size,
-			       struct perf_event *event)
-{
-	struct perf_trailer trailer;
-	if (size < sizeof(trailer))
-		return false;
-	size -= sizeof(trailer);
-	memcpy(&trailer, body + size, sizeof(trailer));
-	*event = (struct perf_event){ .time = trailer.time, .tid = trailer.tid };
-
-	uint32_t ids[4] = { 0 };
-	memcpy(ids, body, MIN(size, sizeof(ids)));
-	switch (header->type) {
-	case PERF_RECORD_SWITCH:
-		event->notice = !(header->misc & PERF_RECORD_MISC_SWITCH_OUT)        ? NOTICE_SCHED_IN
-				: header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? NOTICE_PREEMPTED
-										     : NOTICE_SCHED_OUT;
-		return true;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		event->notice = header->type == PERF_RECORD_FORK ? NOTICE_TASK_NEW : NOTICE_TASK_EXIT;
-		event->tid = ids[2];
-		if (size >= sizeof(ids) + sizeof(event->time))
-			memcpy(&event->time, body + sizeof(ids), sizeof(event->time));
-		return true;
-	case PERF_RECORD_COMM:
-		event->notice = NOTICE_TASK_NAME;
-		event->tid = ids[1];
-		if (size > 8)
-			memcpy(event->name, body + 8, MIN(size - 8, sizeof(event->name) - 1));
-		return true;
-	default:
-		return false;
-	}
-}
-
-void perf_file_read(const struct trace *trace, const char *name,
-		    void (*visit)(const struct perf_event *event, void *context), void *context)
-{
-	g_autofree char *path = store_file_path(trace, name);
-	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
-	if (!file)
-		return;
-	g_autofree uint8_t *body = g_malloc(UINT16_MAX);
-	struct perf_event_header header;
-	while (fread_unlocked(&header, sizeof(header), 1, file) == 1) {
-		size_t size = header.size - sizeof(header);
-		if (header.size < sizeof(header) || fread_unlocked(body, 1, size, file) != size) {
-			log_note("%s is cut or damaged: its later scheduling events are missing", path);
-			break;
-		}
-		struct perf_event event;
-		if (decode_perf_record(&header, body, size, &event))
-			visit(&event, context);
-	}
-	fclose(file);
-}
 
 struct perf_loader {
 	struct trace *trace;
@@ -147,30 +64,6 @@ static void describe_thread(struct trace *trace, struct task *task)
 	}
 }
 
-static void add_cpu_stay(struct task *task, const struct side_event *event, void *context)
-{
-	(void)context;
-	GArray *stays = task->cpu_stays;
-	// A birth is reported from the parent's processor.
-	if (event->notice == NOTICE_TASK_NEW ||
-	    (stays && event->cpu == g_array_index(stays, struct cpu_stay, stays->len - 1).cpu))
-		return;
-	if (!stays)
-		task->cpu_stays = g_array_new(false, false, sizeof(struct cpu_stay));
-	g_array_append_vals(task->cpu_stays, &(struct cpu_stay){ event->time, event->cpu }, 1);
-}
-
-void side_events_find_cpus(const struct trace *trace)
-{
-	for (uint32_t id = 0; id < trace->tasks->len; id++) {
-		struct task *task = task_of(trace, id);
-		g_clear_pointer(&task->cpu_stays, g_array_unref);
-		for (uint32_t i = 0; task->side_events && i < task->side_events->len; i++)
-			add_cpu_stay(task, &g_array_index(task->side_events, struct side_event, i), NULL);
-	}
-	system_events_visit(trace, add_cpu_stay, NULL);
-}
-
 static void load_perf_events(struct trace *trace)
 {
 	g_autoptr(GHashTable) last_tasks = g_hash_table_new(NULL, NULL);
@@ -181,7 +74,7 @@ static void load_perf_events(struct trace *trace)
 	struct perf_loader loader = { trace, last_tasks, 0 };
 	g_autoptr(GPtrArray) names = perf_file_names(trace);
 	for (uint32_t i = 0; i < names->len; i++) {
-		loader.cpu = strtoul((char *)names->pdata[i] + strlen(PERF_PREFIX), NULL, 10);
+		loader.cpu = perf_file_cpu(names->pdata[i]);
 		perf_file_read(trace, names->pdata[i], add_perf_event, &loader);
 	}
 	g_autofree char *kernel_formats =

@@ -390,6 +390,11 @@ void walk_destroy(struct walk *walk)
 	g_free(walker);
 }
 
+struct trace *walk_trace(const struct walk *walk)
+{
+	return ((const struct walker *)walk)->reading.trace;
+}
+
 const char *walk_function_color(struct walk *walk, uint32_t function)
 {
 	struct filter_plan *plan = ((struct walker *)walk)->plan;

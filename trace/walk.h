@@ -83,6 +83,8 @@ struct error *walk_create(struct trace *trace, const struct filter_options *filt
 void walk_destroy(struct walk *walk);
 DEFINE_SCOPED(walk, walk_destroy)
 
+struct trace *walk_trace(const struct walk *walk);
+
 // The color= trigger's colour for a function, as one of the words that it accepts; or NULL.
 const char *walk_function_color(struct walk *walk, uint32_t function);
 

@@ -143,6 +143,9 @@ char *put_long_duration(char *to, enum markup markup, uint64_t ns)
 	static const enum style unit_styles[] = { STYLE_NONE, STYLE_GREEN, STYLE_YELLOW, STYLE_RED,
 						  STYLE_RED };
 	struct duration_parts parts = duration_split(ns);
+	if (markup == MARKUP_PLAIN && parts.whole < 1000)
+		return put_bytes(put_duration_number(to, parts.whole, parts.fraction),
+				 duration_unit_names[parts.unit], 2);
 	to = put_uint_padded(to, parts.whole, 3);
 	to = put_literal(put_triple(put_literal(to, "."), parts.fraction), " ");
 	to = stpcpy(to, style_begin(markup, unit_styles[parts.unit]));
@@ -155,4 +158,10 @@ char *duration_text(uint64_t ns)
 	struct duration_parts parts = duration_split(ns);
 	const char *unit = duration_unit_names[parts.unit];
 	return g_strdup_printf("%u.%03u %s", parts.whole, parts.fraction, unit + (*unit == ' '));
+}
+
+char *timestamp_text(uint64_t ns)
+{
+	char text[2 * PUT_MAX];
+	return g_strndup(text, put_timestamp(text, ns, 0) - text);
 }

@@ -131,3 +131,4 @@ static inline void output_duration(struct output *out, uint64_t ns)
 
 // For a sentence: "2.061 ms", with no padding or colour. Free with g_free.
 char *duration_text(uint64_t ns);
+char *timestamp_text(uint64_t ns); // likewise: "876.040249040"

@@ -9,7 +9,7 @@ from typing import Callable, Optional
 from cases.viewing import first_screen
 from harness import PROGRAMS, Bench, Word
 
-PEER_LIMIT = 2  # seconds; a ratio for a run that was stopped is a lower bound
+PEER_LIMIT = 4  # seconds; a ratio for a run that was stopped is a lower bound
 TIMED_OUT = 124  # the status of `timeout`
 SCRIPTS = {"count.py": "n = 0\ndef uftrace_entry(context):\n    global n\n    n += 1\n",
            "count.lua": "n = 0\nfunction uftrace_entry(context) n = n + 1 end\n"}

@@ -1,8 +1,9 @@
 // The Trace Event JSON of chrome://tracing, Perfetto and speedscope.
 
-#include "cmds/export/annotations.h"
-#include "cmds/export/slices.h"
+#include "cmds/export/export.h"
 #include "cmds/fragments.h"
+#include "cmds/timeline/annotations.h"
+#include "cmds/timeline/slices.h"
 
 struct chrome {
 	struct export *export;
@@ -94,7 +95,7 @@ static void print_annotations(struct chrome *chrome, struct event event)
 	GString *text = chrome->export->scratch;
 	bool any = false;
 	for (enum annotation kind = 0; kind < ANNOTATION_COUNT; kind++) {
-		if (!annotation_write(chrome->export, chrome->walk, &event, kind, text))
+		if (!annotation_write(chrome->export->options, chrome->walk, &event, kind, text))
 			continue;
 		char *to = output_reserve(chrome->out, text->len * ESCAPE_GROWTH);
 		to = any ? put_literal(to, "\",\"") : put_literal(to, ",\"args\":{\"");
@@ -114,7 +115,7 @@ print_edge(struct chrome *chrome, char phase, uint32_t function, uint64_t time, 
 		name = describe_function(chrome, function);
 	char *to = put_fragment(put_event_start(chrome, phase, time, name->size), name);
 	output_commit(chrome->out, put_literal(to, "\""));
-	if (may_be_annotated(chrome->export, event) && !chrome->is_for_speedscope)
+	if (may_be_annotated(chrome->export->options, event) && !chrome->is_for_speedscope)
 		print_annotations(chrome, *event);
 	output_char(chrome->out, '}');
 }
@@ -152,7 +153,7 @@ struct error *export_chrome(struct export *export, struct walk *walk)
 	chrome.is_for_speedscope = export->options->export.format == EXPORT_SPEEDSCOPE;
 	output_text(export->out, "{\"traceEvents\":[");
 	print_task_names(&chrome);
-	slices_read(export, walk, &handlers, &chrome);
+	export->counted_calls = slices_read(walk, &export->out->error, &handlers, &chrome);
 	output_text(export->out, "\n], \"displayTimeUnit\": \"ns\", \"metadata\": {\n");
 	print_metadata(export, "\"version\":\"uftrace ", INFO_VERSION);
 	print_metadata(export, "\",\n\"recorded_time\":\"", INFO_DATE);

@@ -1,7 +1,8 @@
 // One row for each call, written when the call ends.
 
-#include "cmds/export/annotations.h"
+#include "cmds/export/export.h"
 #include "cmds/fragments.h"
+#include "cmds/timeline/annotations.h"
 
 #define NUMBER_COLUMNS 8
 #define DECIMAL_MAX 21
@@ -55,7 +56,8 @@ static void hold_arguments(struct csv *csv, struct event enter)
 	if (csv->latest_id)
 		g_hash_table_insert(csv->arguments, GSIZE_TO_POINTER(csv->latest_id),
 				    g_strdup(csv->latest_arguments->str));
-	annotation_write(csv->export, csv->walk, &enter, ANNOTATION_ARGUMENTS, csv->latest_arguments);
+	annotation_write(csv->export->options, csv->walk, &enter, ANNOTATION_ARGUMENTS,
+			 csv->latest_arguments);
 	csv->latest_id = enter.frame->word;
 }
 
@@ -72,7 +74,7 @@ static void print_details(struct csv *csv, struct event leave)
 					    &arguments);
 		print_value(out, arguments ? arguments : "");
 	}
-	annotation_write(csv->export, csv->walk, &leave, ANNOTATION_RETVAL, csv->export->scratch);
+	annotation_write(csv->export->options, csv->walk, &leave, ANNOTATION_RETVAL, csv->export->scratch);
 	print_value(out, csv->export->scratch->str);
 	output_char(out, '\n');
 }

@@ -1,8 +1,9 @@
 // The Common Trace Format 1.8: a text that describes the events, and a stream of packets for each task.
 
-#include "cmds/export/annotations.h"
+#include "cmds/export/export.h"
 #include "cmds/export/file_set.h"
-#include "cmds/export/slices.h"
+#include "cmds/timeline/annotations.h"
+#include "cmds/timeline/slices.h"
 #include "trace/notice.h"
 #include "utils/append.h"
 
@@ -93,7 +94,7 @@ static GString *begin_event(struct ctf *ctf, uint32_t class, uint64_t time)
 		stream->packet = stream->bytes->len;
 		stream->header.first_time = time;
 		g_string_set_size(stream->bytes, stream->packet + sizeof(stream->header));
-		put_string(ctf, stream->bytes, task->name ? task->name : "", SIZE_MAX);
+		put_string(ctf, stream->bytes, task->name, SIZE_MAX);
 	}
 	struct __attribute__((packed)) {
 		uint32_t class;
@@ -124,7 +125,7 @@ static void put_call(struct ctf *ctf, uint32_t class, uint32_t function, uint64_
 	GString *values = ctf->export->scratch;
 	bool has_values =
 		event && event->details &&
-		annotation_write(ctf->export, ctf->walk, event,
+		annotation_write(ctf->export->options, ctf->walk, event,
 				 class == CLASS_ENTRY ? ANNOTATION_ARGUMENTS : ANNOTATION_RETVAL, values);
 	GString *bytes = begin_event(ctf, has_values ? class + CLASS_ENTRY_WITH_VALUES : class, time);
 	put_string(ctf, bytes, trace_function_name(ctf->export->trace, function), SIZE_MAX);
@@ -275,7 +276,7 @@ static void put_event(struct ctf *ctf, const struct event *event)
 	else if (type)
 		put_fields(ctf, event, type);
 	else
-		slices_handle_rare(ctf->export, ctf->walk, *event, &handlers, ctf);
+		ctf->export->counted_calls += slices_handle_rare(ctf->walk, *event, &handlers, ctf);
 }
 
 struct error *export_ctf(struct export *export, struct walk *walk)

@@ -1,9 +1,10 @@
 // Perfetto's own format: a stream of TracePacket. Each task is a packet sequence with its own track,
 // interned names and a clock that counts in deltas, so that a plain event takes about 14 bytes.
 
-#include "cmds/export/annotations.h"
+#include "cmds/export/export.h"
 #include "cmds/export/protobuf.h"
-#include "cmds/export/slices.h"
+#include "cmds/timeline/annotations.h"
+#include "cmds/timeline/slices.h"
 #include "utils/append.h"
 
 // Field numbers and constants, by message, from perfetto_trace.proto.
@@ -222,7 +223,7 @@ static void write_annotated(struct perfetto *perfetto, uint32_t type, uint32_t n
 	if (name)
 		proto_number(perfetto->packet, TRACK_EVENT_NAME_ID, name);
 	for (enum annotation kind = 0; kind < ANNOTATION_COUNT; kind++) {
-		if (annotation_write(perfetto->export, perfetto->walk, &event, kind,
+		if (annotation_write(perfetto->export->options, perfetto->walk, &event, kind,
 				     perfetto->export->scratch))
 			add_annotation(perfetto->packet, annotation_keys[kind],
 				       perfetto->export->scratch->str);
@@ -253,7 +254,7 @@ static inline void begin_slice(void *context, uint32_t function, uint64_t time, 
 	struct perfetto *perfetto = context;
 	struct sequence *sequence = current_sequence(perfetto);
 	uint32_t name = name_id(perfetto, sequence, function);
-	if (may_be_annotated(perfetto->export, event))
+	if (may_be_annotated(perfetto->export->options, event))
 		write_annotated(perfetto, TYPE_SLICE_BEGIN, name, *event);
 	else
 		write_plain(perfetto->export->out, sequence, TYPE_SLICE_BEGIN, name, time);
@@ -263,7 +264,7 @@ static inline void end_slice(void *context, G_GNUC_UNUSED uint32_t function, uin
 			     const struct event *event)
 {
 	struct perfetto *perfetto = context;
-	if (may_be_annotated(perfetto->export, event))
+	if (may_be_annotated(perfetto->export->options, event))
 		write_annotated(perfetto, TYPE_SLICE_END, 0, *event);
 	else
 		write_plain(perfetto->export->out, current_sequence(perfetto), TYPE_SLICE_END, 0, time);
@@ -289,6 +290,6 @@ struct error *export_perfetto(struct export *export, struct walk *walk)
 		.export = export, .walk = walk, .sequences = sequences, .names = names, .packet = packet
 	};
 	describe_tracks(&perfetto);
-	slices_read(export, walk, &handlers, &perfetto);
+	export->counted_calls = slices_read(walk, &export->out->error, &handlers, &perfetto);
 	return NULL;
 }

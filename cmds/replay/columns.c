@@ -1,83 +1,86 @@
 #include "cmds/replay/columns.h"
 
+#include "trace/id_table.h"
 #include "trace/range.h"
 
 #define TASK_NAME_WIDTH 15
-#define MODULE_WIDTH 16
 #define ADDRESS_WIDTH 12
 
 struct column {
 	struct field field;
-	void (*print)(struct columns *columns, struct output *out, const struct row *row);
+	char *(*put)(char *to, struct columns *columns, const struct row *row);
 };
 
-static void print_duration(struct columns *columns G_GNUC_UNUSED, struct output *out, const struct row *row)
+static char *put_duration_column(char *to, struct columns *columns, const struct row *row)
 {
-	if (row->is_backtrace)
-		output_text(out, " backtrace");
-	else
-		output_duration(out, row->duration);
+	return row->is_backtrace ? put_literal(to, " backtrace")
+				 : put_duration(to, columns->markup, row->duration);
 }
 
-static void print_tid(struct columns *columns G_GNUC_UNUSED, struct output *out, const struct row *row)
+static char *put_tid(char *to, struct columns *columns, const struct row *row)
 {
-	char *to = put_literal(output_reserve(out, 0), "[");
-	output_commit(out, put_literal(put_uint_padded(to, row->task->tid, 7), "]"));
+	const struct fragment *known = fragment_find(&columns->tids, row->task->id);
+	return put_fragment(to, known ? known
+				      : fragment_set(&columns->tids, row->task->id, "[%7u]", row->task->tid));
 }
 
-static void print_address(struct columns *columns, struct output *out, const struct row *row)
+static char *put_address(char *to, struct columns *columns, const struct row *row)
 {
-	if (row->is_event) {
-		output_spaces(out, ADDRESS_WIDTH);
-		return;
-	}
-	uint64_t address = trace_function_address(columns->trace, row->task->session, row->function);
-	output_commit(out, put_hex_padded(output_reserve(out, 0), address, ADDRESS_WIDTH));
+	if (row->is_event)
+		return put_spaces(to, ADDRESS_WIDTH);
+	return put_hex_padded(to, trace_function_address(columns->trace, row->task->session, row->function),
+			      ADDRESS_WIDTH);
 }
 
-static void print_time(struct columns *columns G_GNUC_UNUSED, struct output *out, const struct row *row)
+static char *put_time(char *to, struct columns *columns G_GNUC_UNUSED, const struct row *row)
 {
-	output_commit(out, put_timestamp(output_reserve(out, 0), row->time, 8));
+	return put_timestamp(to, row->time, 8);
 }
 
-static void print_delta(struct columns *columns, struct output *out, const struct row *row)
+static char *put_delta(char *to, struct columns *columns, const struct row *row)
 {
-	if (row->task->thread >= columns->previous_times->len)
-		g_array_set_size(columns->previous_times, row->task->thread + 1);
-	uint64_t *previous = &g_array_index(columns->previous_times, uint64_t, row->task->thread);
-	output_duration(out, *previous ? row->time - MIN(*previous, row->time) : 0);
+	id_table_reach(columns->previous_times, columns->thread_count, row->task->thread);
+	uint64_t previous = columns->previous_times[row->task->thread];
 	if (!row->is_backtrace)
-		*previous = row->time;
+		columns->previous_times[row->task->thread] = row->time;
+	return put_duration(to, columns->markup, previous ? row->time - MIN(previous, row->time) : 0);
 }
 
-static void print_elapsed(struct columns *columns, struct output *out, const struct row *row)
+static char *put_elapsed(char *to, struct columns *columns, const struct row *row)
 {
 	// A recording that is being followed may have been empty when it was opened.
 	if (!columns->start_time)
 		columns->start_time = trace_start_time(columns->trace);
-	output_duration(out, row->time - MIN(columns->start_time, row->time));
+	return put_duration(to, columns->markup, row->time - MIN(columns->start_time, row->time));
 }
 
-static void print_right_aligned(struct output *out, const char *name, size_t width)
+// Names are interned or constant, so their address tells whether it is the same one again.
+static char *put_right_aligned(char *to, enum markup markup, struct aligned_name *last, const char *name,
+			       size_t width)
 {
-	size_t size = strnlen(name, width);
-	char *to = put_spaces(output_reserve(out, width * ESCAPE_GROWTH), width - size);
-	output_commit(out, put_escaped(to, markup_escape(out->markup), name, size));
+	if (G_UNLIKELY(name != last->name)) {
+		size_t size = strnlen(name, width);
+		last->name = name;
+		last->size =
+			put_escaped(put_spaces(last->text, width - size), markup_escape(markup), name, size) -
+			last->text;
+	}
+	return put_fragment(to, &(struct fragment){ last->text, last->size });
 }
 
-static void print_task(struct columns *columns G_GNUC_UNUSED, struct output *out, const struct row *row)
+static char *put_task(char *to, struct columns *columns, const struct row *row)
 {
-	print_right_aligned(out, row->task->name, TASK_NAME_WIDTH);
+	return put_right_aligned(to, columns->markup, &columns->task, row->task->name, TASK_NAME_WIDTH);
 }
 
-static void print_module(struct columns *columns, struct output *out, const struct row *row)
+static char *put_module(char *to, struct columns *columns, const struct row *row)
 {
 	const char *name = row->is_event ? "" : "[event]";
 	if (!row->is_event && !function_is_off_cpu(row->function)) {
 		const struct trace_module *module = trace_function(columns->trace, row->function)->module;
 		name = module ? module->name : "[unknown]";
 	}
-	print_right_aligned(out, name, MODULE_WIDTH);
+	return put_right_aligned(to, columns->markup, &columns->module, name, MODULE_WIDTH);
 }
 
 #define COLUMN(word, heading, printer, text) \
@@ -87,15 +90,14 @@ static void print_module(struct columns *columns, struct output *out, const stru
 const struct field_view replay_view = {
 	.fields =
 		(const struct field *const[]){
-			COLUMN("duration", " DURATION ", print_duration, "How long the call took"),
-			COLUMN("tid", "   TID   ", print_tid, "Thread id"),
-			COLUMN("addr", "   ADDRESS  ", print_address, "Where the function was loaded"),
-			COLUMN("time", "     TIMESTAMP    ", print_time, "The recording's clock, in seconds"),
-			COLUMN("delta", " TIMEDELTA", print_delta, "Time since the thread's previous line"),
-			COLUMN("elapsed", "  ELAPSED ", print_elapsed, "Time since the start"),
-			COLUMN("task", "      TASK NAME", print_task, "Thread name"),
-			COLUMN("module", "     MODULE NAME", print_module,
-			       "The file that the function is in"),
+			COLUMN("duration", " DURATION ", put_duration_column, "How long the call took"),
+			COLUMN("tid", "   TID   ", put_tid, "Thread id"),
+			COLUMN("addr", "   ADDRESS  ", put_address, "Where the function was loaded"),
+			COLUMN("time", "     TIMESTAMP    ", put_time, "The recording's clock, in seconds"),
+			COLUMN("delta", " TIMEDELTA", put_delta, "Time since the thread's previous line"),
+			COLUMN("elapsed", "  ELAPSED ", put_elapsed, "Time since the start"),
+			COLUMN("task", "      TASK NAME", put_task, "Thread name"),
+			COLUMN("module", "     MODULE NAME", put_module, "The file that the function is in"),
 			NULL },
 	.defaults = "duration,tid",
 };
@@ -113,10 +115,10 @@ static struct error *select_fields(const struct options *options, struct field_l
 	return NULL;
 }
 
-struct error *columns_init(struct columns *columns, const struct options *options, struct trace *trace)
+struct error *columns_init(struct columns *columns, const struct options *options, struct trace *trace,
+			   enum markup markup)
 {
-	*columns = (struct columns){ .trace = trace,
-				     .previous_times = g_array_new(false, true, sizeof(uint64_t)) };
+	*columns = (struct columns){ .trace = trace, .markup = markup };
 	struct error *err = select_fields(options, &columns->fields);
 	columns->are_default = columns->fields.count == 2 &&
 			       columns->fields.fields[0] == replay_view.fields[0] &&
@@ -126,7 +128,8 @@ struct error *columns_init(struct columns *columns, const struct options *option
 
 void columns_clear(struct columns *columns)
 {
-	g_clear_pointer(&columns->previous_times, g_array_unref);
+	g_clear_pointer(&columns->previous_times, g_free);
+	fragments_clear(&columns->tids);
 }
 
 void columns_print_heading(const struct columns *columns, struct output *out, bool has_source)
@@ -145,12 +148,11 @@ void columns_print_heading(const struct columns *columns, struct output *out, bo
 
 void columns_print(struct columns *columns, struct output *out, const struct row *row)
 {
-	for (size_t i = 0; i < columns->fields.count; i++) {
-		output_char(out, ' ');
-		((const struct column *)columns->fields.fields[i])->print(columns, out, row);
-	}
-	if (columns->fields.count)
-		output_text(out, " | ");
+	char *to = output_reserve(out, columns->fields.count * COLUMN_MAX);
+	for (size_t i = 0; i < columns->fields.count; i++)
+		to = ((const struct column *)columns->fields.fields[i])
+			     ->put(put_literal(to, " "), columns, row);
+	output_commit(out, columns->fields.count ? put_literal(to, " | ") : to);
 }
 
 void columns_print_blank(const struct columns *columns, struct output *out)

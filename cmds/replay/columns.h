@@ -1,8 +1,13 @@
 // The columns to the left of replay's call tree.
 #pragma once
 
+#include "cmds/fragments.h"
 #include "cmds/options.h"
 #include "trace/profile/fields.h"
+
+#define MODULE_WIDTH 16
+// The most that one column writes: a name with every byte escaped.
+#define COLUMN_MAX (MODULE_WIDTH * ESCAPE_GROWTH + FRAGMENT_STRIDE)
 
 // What a row says about itself.
 struct row {
@@ -15,17 +20,29 @@ struct row {
 	bool is_backtrace;
 };
 
+// The text that a column showed last.
+struct aligned_name {
+	const char *name;
+	size_t size;
+	char text[COLUMN_MAX];
+};
+
 struct columns {
 	struct trace *trace;
+	enum markup markup;
 	struct field_list fields;
 	bool are_default; // duration and tid
 	uint64_t start_time;
-	GArray *previous_times; // by thread
+	uint64_t *previous_times; // by thread
+	uint32_t thread_count;
+	struct fragments tids; // by task
+	struct aligned_name task, module;
 };
 
 extern const struct field_view replay_view;
 
-struct error *columns_init(struct columns *columns, const struct options *options, struct trace *trace);
+struct error *columns_init(struct columns *columns, const struct options *options, struct trace *trace,
+			   enum markup markup);
 void columns_clear(struct columns *columns);
 
 void columns_print_heading(const struct columns *columns, struct output *out, bool has_source);

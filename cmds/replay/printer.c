@@ -364,7 +364,7 @@ struct error *replay_printer_create(const struct options *options, struct trace 
 		.scratch = g_string_new(NULL),
 		.threads = g_array_new(false, true, sizeof(struct thread_view)),
 	};
-	struct error *err = columns_init(&printer->columns, options, trace);
+	struct error *err = columns_init(&printer->columns, options, trace, out->markup);
 	if (!err)
 		*ret = g_steal_pointer(&printer);
 	return err;

@@ -29,7 +29,8 @@ static struct error *count_events(struct tally *tally, struct trace *trace,
 				  const struct filter_options *filter, enum side side)
 {
 	scoped(walk) walk = NULL;
-	struct error *err = walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_PROGRESS, &walk);
+	struct error *err =
+		walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_NO_VALUES | WALK_PROGRESS, &walk);
 	if (err)
 		return err;
 	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);

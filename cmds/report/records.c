@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "cmds/report/table.h"
 
 static bool is_json(const struct table *table)
@@ -44,8 +42,10 @@ static void print_key(const struct table *table, const char *name)
 {
 	if (!is_json(table))
 		return;
-	g_autofree char *key = g_strdelimit(g_strdup(name), "-", '_');
-	output_printf(table->out, "\"%s\":", key);
+	char *to = put_literal(output_reserve(table->out, strlen(name)), "\"");
+	for (; *name; name++)
+		*to++ = *name == '-' ? '_' : *name;
+	output_commit(table->out, put_literal(to, "\":"));
 }
 
 static void print_number(const struct table *table, const char *key, uint64_t value)
@@ -75,7 +75,7 @@ static void print_value(const struct table *table, const struct field *field, co
 		output_printf(table->out, "%.2f", (double)value / PERCENT_SCALE);
 	} else {
 		print_key(table, key);
-		output_printf(table->out, "%" PRId64, value);
+		output_commit(table->out, put_int(output_reserve(table->out, 0), value));
 	}
 	output_char(table->out, ',');
 }

@@ -1,9 +1,7 @@
 #include "cmds/tui/calls.h"
 
-#include <errno.h>
-
-#include "cmds/export/annotations.h"
-#include "cmds/export/slices.h"
+#include "cmds/timeline/annotations.h"
+#include "cmds/timeline/slices.h"
 #include "trace/range.h"
 
 #define MAX_CHILDREN 1024
@@ -40,7 +38,6 @@ struct level {
 
 struct loading {
 	struct call_reader *reader;
-	struct export export;
 	struct walk *walk;
 	const struct call *wanted;
 	uint64_t target;
@@ -49,6 +46,7 @@ struct loading {
 	struct level *levels; // by depth
 	uint32_t depth, level_count;
 	bool has_begun;
+	int has_ended;
 	uint64_t members_left;
 };
 
@@ -112,11 +110,6 @@ static struct error *narrow(const struct call_reader *reader, const struct trace
 	return walk_create(reader->trace, &narrowed->filter, WALK_QUIET, &narrowed->walk);
 }
 
-static void stop(struct loading *loading)
-{
-	loading->export.out->error = ECANCELED;
-}
-
 static void hold(struct level *level, enum annotation kind, const void *bytes, size_t size)
 {
 	if (level->group_size > 1)
@@ -134,9 +127,10 @@ static void attach_text(struct loading *loading, struct call *call, struct held 
 			       .function = call->function,
 			       .time = is_retval ? call->end : call->start,
 			       .details = &(struct event_details){ .data = bytes, .size = held.size } };
-	g_autofree char *text = held.kind == ANNOTATION_COUNT
-					? g_strndup((const char *)bytes, held.size)
-					: annotation_text(&loading->export, loading->walk, event, held.kind);
+	g_autofree char *text =
+		held.kind == ANNOTATION_COUNT
+			? g_strndup((const char *)bytes, held.size)
+			: annotation_text(loading->reader->options, loading->walk, event, held.kind);
 	if (text)
 		call->text = keep(loading->reader,
 				  is_retval ? g_strconcat(call->text ? call->text : "()", " = ", text, NULL)
@@ -251,7 +245,7 @@ static inline void end_call(struct loading *loading, enum call_kind kind, uint32
 	if (G_UNLIKELY(!loading->has_begun))
 		return;
 	if (G_UNLIKELY(loading->depth < loading->wanted->depth)) {
-		stop(loading);
+		loading->has_ended = true;
 		return;
 	}
 	time = MAX(time, level->open_start);
@@ -271,14 +265,14 @@ static inline void end_call(struct loading *loading, enum call_kind kind, uint32
 		give_children(loading, level + 1, &call);
 	add_call(level, &call);
 	if (loading->depth == loading->wanted->depth && !--loading->members_left)
-		stop(loading);
+		loading->has_ended = true;
 }
 
 static inline void on_end(void *context, uint32_t function, uint64_t time, const struct event *event)
 {
 	const struct loading *loading = context;
 	// One fiber switch ends several calls, and the wanted ones may be over before the last of them.
-	if (event || !output_failed(loading->export.out))
+	if (event || !loading->has_ended)
 		end_call(context, CALL_FUNCTION, function, time, event);
 }
 
@@ -302,14 +296,13 @@ struct error *call_reader_load(struct call_reader *reader, const struct trace_ta
 		return err;
 	struct loading loading = {
 		.reader = reader,
-		.export = { reader->options, reader->trace, &(struct output){ 0 } },
 		.walk = narrowed.walk,
 		.wanted = call,
 		.target = target,
 		.keeps_all = call->inner < SMALL_CALL,
 		.members_left = call->members,
 	};
-	slices_read(&loading.export, loading.walk, &handlers, &loading);
+	slices_read(loading.walk, &loading.has_ended, &handlers, &loading);
 
 	const struct level *level = loading.has_begun ? &loading.levels[call->depth] : NULL;
 	if (level && level->count && call->kind == CALL_FUNCTION) {

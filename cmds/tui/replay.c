@@ -82,7 +82,7 @@ static void draw_label(const struct pane *pane, const struct outline_row *row, s
 	const char *name = trace_function_name(replay->trace, call->function);
 	if (call->kind == CALL_THREAD) {
 		const struct trace_task *task = thread_of(replay, row)->last_task;
-		pen_printf(pen, INK_STRONG, "[%u] %s", task->tid, task->name ? task->name : "");
+		pen_printf(pen, INK_STRONG, "[%u] %s", task->tid, task->name);
 		pen_printf(pen, INK_FAINT, "  %" PRIu64 " calls", call->inner);
 	} else if (call->kind == CALL_GROUP) {
 		g_autofree char *longest = duration_text(call->longest);

@@ -4,8 +4,8 @@
 
 #include "cmds/view/timeline.h"
 
-#include "cmds/export/annotations.h"
-#include "cmds/export/slices.h"
+#include "cmds/timeline/annotations.h"
+#include "cmds/timeline/slices.h"
 #include "cmds/view/detail.h"
 #include "cmds/view/instants.h"
 #include "trace/id_table.h"
@@ -50,7 +50,8 @@ struct function {
 };
 
 struct timeline {
-	struct export export;
+	const struct options *options;
+	struct trace *trace;
 	struct payload *payload;
 	const struct profile_row **rows; // by name
 	uint32_t name_limit;             // for `rows`
@@ -117,7 +118,7 @@ static inline struct thread *current_thread(struct timeline *timeline, uint64_t 
 static void meet_function(struct timeline *timeline, uint32_t id)
 {
 	id_table_reach(timeline->functions, timeline->function_count, id);
-	uint32_t name = trace_function_name_id(timeline->export.trace, id);
+	uint32_t name = trace_function_name_id(timeline->trace, id);
 	struct function *function = &timeline->functions[id];
 	*function = (struct function){ NO_TIME, NO_TIME, 0, payload_name(timeline->payload, name) + 1 };
 	const struct profile_row *row = name < timeline->name_limit ? timeline->rows[name] : NULL;
@@ -164,7 +165,6 @@ static void end_run(struct timeline *timeline, struct level *parent)
 static void add_values(struct timeline *timeline, const struct level *level, uint32_t function,
 		       const struct event *leave)
 {
-	const struct export *export = &timeline->export;
 	g_autofree char *arguments = NULL;
 	if (level->has_arguments) {
 		struct event_details details = { .data = level->arguments->data,
@@ -172,10 +172,10 @@ static void add_values(struct timeline *timeline, const struct level *level, uin
 		struct event enter = {
 			.kind = EVENT_ENTER, .function = function, .time = level->start, .details = &details
 		};
-		arguments = annotation_text(export, timeline->walk, enter, ANNOTATION_ARGUMENTS);
+		arguments = annotation_text(timeline->options, timeline->walk, enter, ANNOTATION_ARGUMENTS);
 	}
 	g_autofree char *retval =
-		leave ? annotation_text(export, timeline->walk, *leave, ANNOTATION_RETVAL) : NULL;
+		leave ? annotation_text(timeline->options, timeline->walk, *leave, ANNOTATION_RETVAL) : NULL;
 	if (!arguments && !retval)
 		return;
 	timeline->cost +=
@@ -326,19 +326,19 @@ static struct error *attempt(struct timeline timeline, uint64_t *cost, uint64_t 
 {
 	static const struct slice_handlers handlers = { on_begin, on_end, on_instant };
 	scoped(walk) walk = NULL;
-	unsigned order = trace_has_external_events(timeline.export.trace) ? 0 : WALK_ANY_TASK_ORDER;
-	struct error *err = walk_create(timeline.export.trace, &timeline.export.options->filter,
+	unsigned order = trace_has_external_events(timeline.trace) ? 0 : WALK_ANY_TASK_ORDER;
+	struct error *err = walk_create(timeline.trace, &timeline.options->filter,
 					order | WALK_PROGRESS | WALK_QUIET, &walk);
 	if (err)
 		return err;
 	timeline.threads = g_ptr_array_new_with_free_func(thread_destroy);
 	timeline.threads_by_id = g_hash_table_new(NULL, NULL);
-	timeline.function_count = trace_function_count(timeline.export.trace);
+	timeline.function_count = trace_function_count(timeline.trace);
 	timeline.functions = g_new0(struct function, timeline.function_count);
 	scoped(instants) instants = timeline.instants = instants_create();
 	timeline.walk = walk;
 	begin_lists(&timeline);
-	slices_read(&timeline.export, walk, &handlers, &timeline);
+	slices_read(walk, &(const int){ 0 }, &handlers, &timeline);
 	*elapsed = finish_threads(&timeline);
 	*cost = timeline.cost;
 	instants_write(instants, timeline.payload);
@@ -354,8 +354,8 @@ struct error *timeline_add(struct payload *payload, const struct options *option
 	g_autofree const struct profile_row **rows = g_new0(const struct profile_row *, name_limit());
 	for (size_t i = 0; i < profile->count; i++)
 		rows[profile->rows[i].name] = &profile->rows[i];
-	struct output never_fails = { 0 };
-	struct timeline timeline = { .export = { options, trace, &never_fails },
+	struct timeline timeline = { .options = options,
+				     .trace = trace,
 				     .payload = payload,
 				     .rows = rows,
 				     .name_limit = name_limit(),

@@ -48,6 +48,7 @@ void filter_plan_extend(struct filter_plan *plan)
 		if (!rules_matched_location(plan->rules))
 			plan->table[id].flags &= ~RULE_OUTSIDE;
 		plan->stoppers[id] = stoppers_of(plan, &plan->table[id]);
+		plan->all_stoppers |= plan->stoppers[id];
 	}
 	plan->table_size = count;
 	plan->settings = rules_settings(plan->rules);
@@ -173,8 +174,7 @@ void filter_plan_report_missed_range(const struct filter_plan *plan, uint64_t la
 	if (!plan->options.range || !start)
 		return;
 	if (plan->range.to < start) {
-		char text[2 * PUT_MAX];
-		*put_timestamp(text, start, 0) = '\0';
+		g_autofree char *text = timestamp_text(start);
 		log_note("-r '%s' ends before the first call, at %s; to count from there, add a unit such as "
 			 "s or ms",
 			 plan->options.range, text);

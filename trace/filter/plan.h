@@ -1,6 +1,7 @@
 // A walk's filter options, worked out for one trace.
 #pragma once
 
+#include "trace/legacy/perf_files.h"
 #include "trace/range.h"
 #include "trace/rules.h"
 #include "trace/side_events.h"
@@ -23,6 +24,7 @@ struct filter_plan {
 	struct filter_rule *table; // by function id
 	const char **colors;
 	uint8_t *stoppers;
+	uint8_t all_stoppers; // of any function
 	uint32_t table_size;
 	struct filter_settings settings;
 	bool callers_only;

@@ -141,7 +141,7 @@ static const struct step *drop_run(struct filter_source *filter, const struct st
 {
 	struct filter_frame *top = &filter->frames[filter->depth];
 	bool keeps_long_calls = !is_closed && filter->is_visible && !filter->plan->callers_only;
-	limits->mask = top->state.inside_notrace ? 0 : STOPS_DROPPING;
+	limits->mask = top->state.inside_notrace ? 0 : filter->plan->all_stoppers & STOPS_DROPPING;
 	limits->duration = keeps_long_calls ? top->threshold : UINT64_MAX;
 	limits->least_counted = top->threshold;
 
@@ -152,9 +152,9 @@ static const struct step *drop_run(struct filter_source *filter, const struct st
 		plain_run_find(step, end, limits, false, &run);
 	top->hidden += run.outer_time;
 	for (uint32_t i = 1; i <= run.depth; i++) {
-		if (step_is_attachment(run.open[i]))
-			pass_other(filter, run.open[i]);
-		enter(filter, skip_values(run.open[i]));
+		if (step_is_attachment(plain_run_open(&run)[i]))
+			pass_other(filter, plain_run_open(&run)[i]);
+		enter(filter, skip_values(plain_run_open(&run)[i]));
 	}
 	return run.end;
 }
@@ -163,7 +163,7 @@ static const struct step *pass_run(struct filter_source *filter, const struct st
 				   const struct step *end, struct run_limits *limits)
 {
 	struct filter_frame *top = &filter->frames[filter->depth];
-	limits->mask = STOPS_PASSING;
+	limits->mask = filter->plan->all_stoppers & STOPS_PASSING;
 	limits->depth = MIN(limits->depth, top->state.depth_left);
 
 	struct plain_run run;
@@ -176,8 +176,8 @@ static const struct step *pass_run(struct filter_source *filter, const struct st
 	top->covered += run.outer_time;
 	steps_append(&filter->queue, step, run.end - step);
 	for (uint32_t i = 1; i <= run.depth; i++) {
-		uint32_t function = skip_values(run.open[i])->value;
-		judge_entry(filter, &filter->plan->table[function], function, run.open[i]->time);
+		uint32_t function = skip_values(plain_run_open(&run)[i])->value;
+		judge_entry(filter, &filter->plan->table[function], function, plain_run_open(&run)[i]->time);
 		filter->frames[++filter->depth].is_queued = true;
 	}
 	filter->kept_depth = filter->depth;

@@ -1,6 +1,7 @@
 // Turns uftrace's records into steps. Its entries and exits need not balance, so the stack is
 // repaired from each record's depth.
 
+#include "abi/bisect.h"
 #include "trace/legacy/records.h"
 #include "trace/notice.h"
 
@@ -125,16 +126,10 @@ static bool name_frames_from_parent(struct legacy_source *legacy, size_t depth, 
 	const struct trace_task *task = &legacy->reader.task->public;
 	const GArray *forks = legacy->reader.trace->legacy->forks;
 	const struct fork_stack birth = { .time = task->time, .pid = task->parent_tid };
-	uint32_t low = 0, high = forks ? forks->len : 0;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		if (compare_forks(&g_array_index(forks, struct fork_stack, middle), &birth) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (low-- && g_array_index(forks, struct fork_stack, low).pid == birth.pid) {
-		const struct fork_stack *fork = &g_array_index(forks, struct fork_stack, low);
+	size_t index = BISECT(i, forks ? forks->len : 0,
+			      compare_forks(&g_array_index(forks, struct fork_stack, i), &birth) <= 0);
+	while (index-- && g_array_index(forks, struct fork_stack, index).pid == birth.pid) {
+		const struct fork_stack *fork = &g_array_index(forks, struct fork_stack, index);
 		if (fork->depth == depth + 1 && fork->functions[depth] == function) {
 			memcpy(legacy->stack + 1, fork->functions, depth * sizeof(uint32_t));
 			return true;

@@ -56,7 +56,8 @@ static bool unpack_sections(const uint8_t *payload, ZSTD_DCtx *zstd, section_tes
 	uint8_t *to = block->memory = g_try_malloc(block->memory_size + 1);
 	for (size_t i = 0; to && i < count; i++) {
 		uint32_t size = sections[i].size;
-		if (is_wanted && !is_wanted(block, i))
+		block->is_partial |= size && is_wanted && !is_wanted(block, i);
+		if (block->is_partial)
 			size = 0;
 		else if (sections[i].stored_size == size)
 			memcpy(to, from, size);

@@ -17,6 +17,7 @@ struct block {
 	struct unpacked_section sections[BLOCK_MAX_SECTIONS]; // those that it lacks are empty
 	uint8_t *memory;                                      // for g_free()
 	size_t memory_size;
+	bool is_partial; // see block_read_some()
 };
 
 // Fewer than `size` bytes only at the end of the file, or on an error.
@@ -26,7 +27,7 @@ bool block_header_is_valid(const struct block_header *header);
 // It may look at the sections before this one.
 typedef bool section_test(const struct block *block, size_t section);
 
-// False if the block is damaged. Sections that are not wanted stay empty.
+// False if the block is damaged. From the first section that is not wanted, they all stay empty.
 bool block_read_some(int fd, uint64_t offset, uint32_t size, ZSTD_DCtx *zstd, section_test *is_wanted,
 		     struct block *block);
 

@@ -103,8 +103,7 @@ static void load_chunk(const struct chunk_cache *cache, ZSTD_DCtx *zstd, struct 
 	if (sections[CHUNK_OPS].size != chunk->event_count * sizeof(uint16_t) ||
 	    (op_count <= UINT16_MAX && has_op_in(&sections[CHUNK_OPS], op_count, UINT16_MAX)))
 		return;
-	if (cache->skips_values && !sections[CHUNK_PAYLOADS].size &&
-	    has_op_in(&sections[CHUNK_OPS], OP_ARGUMENTS, OP_RETVAL))
+	if (chunk->block.is_partial)
 		remove_values(chunk);
 
 	uint64_t *tails = chunk->step_tails = g_new(uint64_t, op_count);

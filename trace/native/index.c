@@ -10,6 +10,7 @@
 #include "trace/native/records.h"
 #include "trace/native/system.h"
 #include "utils/log.h"
+#include "utils/output.h"
 
 #define SEARCH_SIZE (1 << 16)
 #define NOT_FOUND UINT64_MAX
@@ -57,10 +58,11 @@ static void report_gap(const struct trace *trace, const struct task *task, const
 	const GArray *chunks = task->chunks;
 	uint32_t expected =
 		chunks->len ? g_array_index(chunks, struct chunk_entry, chunks->len - 1).sequence + 1 : 0;
-	if (entry->sequence > expected && !trace->info.values[INFO_SNAPSHOT])
-		log_note("task %u lacks %u chunks of calls before %" PRIu64 ".%09" PRIu64, task->public.tid,
-			 entry->sequence - expected, entry->first_time / 1000000000,
-			 entry->first_time % 1000000000);
+	if (entry->sequence <= expected || trace->info.values[INFO_SNAPSHOT])
+		return;
+	g_autofree char *time = timestamp_text(entry->first_time);
+	log_note("task %u lacks %u chunks of calls before %s", task->public.tid, entry->sequence - expected,
+		 time);
 }
 
 static bool add_chunk(struct trace *trace, const struct block_header *header, uint64_t offset)

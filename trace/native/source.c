@@ -6,6 +6,7 @@
 #include "abi/ops.h"
 #include "trace/native/chunk_cache.h"
 #include "utils/log.h"
+#include "utils/output.h"
 
 #define CHUNKS_AHEAD 3
 #define MAX_UNLISTED_FRAMES (1U << 20)
@@ -289,12 +290,12 @@ static void end_chunk(struct native_source *native)
 static void skip_damaged_chunk(struct native_source *native)
 {
 	struct chunk_entry *entry = entry_at(native, native->chunk);
+	g_autofree char *from = timestamp_text(entry->first_time);
+	g_autofree char *to = timestamp_text(entry->last_time);
 	if (!entry->is_damaged)
-		log_note("%s is damaged at byte %" PRIu64 ": task %u lacks its calls from %" PRIu64
-			 ".%09" PRIu64 " to %" PRIu64 ".%09" PRIu64,
-			 native->reading->trace->native->path, entry->offset, native->task->public.tid,
-			 entry->first_time / 1000000000, entry->first_time % 1000000000,
-			 entry->last_time / 1000000000, entry->last_time % 1000000000);
+		log_note("%s is damaged at byte %" PRIu64 ": task %u lacks its calls from %s to %s",
+			 native->reading->trace->native->path, entry->offset, native->task->public.tid, from,
+			 to);
 	entry->is_damaged = true;
 	native->stack_is_known = false;
 	end_chunk(native);

@@ -8,24 +8,21 @@
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15U
 #define HUGE_ARRAY (4 << 20)
 #define FIRST_CAPACITY 256
+#define LINKS_PER_LINE 16 // of the cache
 #define SPARSE_LINKS (1U << 18)
 
-static size_t link_count(const struct call_tree *tree)
-{
-	return (size_t)1 << (64 - tree->link_shift);
-}
-
 // Looked up once for every call, which is why this is not a GHashTable. Open addressing; at most half full.
-// The first try keeps neighbouring parents together, which spares a large tree most of its cache misses.
+// The first try keeps a node's children together, and near those of its neighbours: cache misses are the main
+// cost.
 static inline size_t first_link(const struct call_tree *tree, uint32_t parent, uint32_t name)
 {
-	return (2UL * parent + (name * GOLDEN_RATIO >> tree->link_shift)) & (link_count(tree) - 1);
+	return ((size_t)parent * tree->links_per_node + name % LINKS_PER_LINE) & tree->link_mask;
 }
 
 static inline size_t next_link(const struct call_tree *tree, size_t link, uint32_t parent, uint32_t name)
 {
-	uint64_t key = (uint64_t)name << 32 | parent;
-	return (link + (key * GOLDEN_RATIO >> tree->link_shift | 1)) & (link_count(tree) - 1);
+	uint64_t key = name * GOLDEN_RATIO + parent;
+	return (link + (key * GOLDEN_RATIO >> 32 | 1)) & tree->link_mask;
 }
 
 static inline uint32_t find_child(const struct call_tree *tree, uint32_t parent, uint32_t name)
@@ -64,10 +61,11 @@ static void grow(struct call_tree *tree)
 	tree->capacity = MAX(2 * tree->capacity, FIRST_CAPACITY);
 	// A collision costs a mispredicted branch, so the table stays nearly empty while that is cheap.
 	size_t links = MAX(2UL * tree->capacity, MIN(16UL * tree->capacity, SPARSE_LINKS));
-	tree->link_shift = 64 - __builtin_ctzl(links);
+	tree->link_mask = links - 1;
+	tree->links_per_node = MIN(links / tree->capacity, LINKS_PER_LINE / 2);
 	tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
 	g_free(tree->links);
-	tree->links = g_new0(uint32_t, link_count(tree));
+	tree->links = g_new0(uint32_t, links);
 	prefer_huge_pages(tree->nodes, tree->capacity * sizeof(*tree->nodes));
 	prefer_huge_pages(tree->links, links * sizeof(*tree->links));
 	for (uint32_t i = 1; i < tree->count; i++)
@@ -227,7 +225,6 @@ struct collector {
 	struct trace *trace;
 	const struct walk *walk;
 	struct call_tree *tree;
-	struct meter meter;
 	bool one_root;
 	uint32_t *names; // by function id; NO_NAME until first used
 	uint32_t name_count;
@@ -249,7 +246,8 @@ static uint32_t root_of(struct collector *collector, const struct trace_session 
 	return root;
 }
 
-static uint32_t find_or_add_child(struct collector *collector, uint32_t parent, uint32_t function)
+G_GNUC_NO_INLINE static uint32_t find_or_add_child(struct collector *collector, uint32_t parent,
+						   uint32_t function)
 {
 	if (parent == NO_NODE)
 		parent = root_of(collector, walk_task(collector->walk)->session);
@@ -259,50 +257,62 @@ static uint32_t find_or_add_child(struct collector *collector, uint32_t parent, 
 	return child != NO_NODE ? child : add_node(collector->tree, parent, name, function);
 }
 
-BURST_INLINE uint32_t child_of(struct collector *collector, const struct frame *caller, uint32_t function,
+// What every event needs, in a local variable so that it can stay in registers.
+struct reader {
+	struct collector *collector;
+	struct meter meter;
+	struct call_tree tree; // a copy, for looking up
+	const uint32_t *names;
+	uint32_t name_count;
+};
+
+BURST_INLINE uint32_t child_of(struct reader *reader, const struct frame *caller, uint32_t function,
 			       uint64_t time)
 {
-	struct call_tree *tree = collector->tree;
 	uint32_t parent = caller->word & FRAME_TAG_MASK;
 	uint32_t child = NO_NODE;
-	if (G_LIKELY(function < collector->name_count))
-		child = find_child(tree, parent, collector->names[function]);
-	if (G_UNLIKELY(child == NO_NODE))
-		child = find_or_add_child(collector, parent, function);
-	if (G_UNLIKELY(time < tree->nodes[child].order))
-		tree->nodes[child].order = time;
+	if (G_LIKELY(function < reader->name_count))
+		child = find_child(&reader->tree, parent, reader->names[function]);
+	if (G_UNLIKELY(child == NO_NODE)) {
+		child = find_or_add_child(reader->collector, parent, function);
+		reader->tree = *reader->collector->tree;
+		reader->names = reader->collector->names;
+		reader->name_count = reader->collector->name_count;
+	}
+	if (G_UNLIKELY(time < reader->tree.nodes[child].order))
+		reader->tree.nodes[child].order = time;
 	return child;
 }
 
-BURST_INLINE void on_enter(void *collector, struct event *event)
+BURST_INLINE void on_enter(void *reader, struct event *event)
 {
-	event->frame->word = child_of(collector, event->frame - 1, event->function, event->time);
+	event->frame->word = child_of(reader, event->frame - 1, event->function, event->time);
 }
 
 BURST_INLINE void on_leave(void *context, struct event *event)
 {
-	struct collector *collector = context;
+	struct reader *reader = context;
 	if (G_UNLIKELY(event->flags & EVENT_INHERITED))
 		event->flags |= EVENT_UNCOUNTED;
-	meter_add(&collector->meter, event,
-		  &collector->tree->nodes[event->frame->word & FRAME_TAG_MASK].stats);
+	meter_add(&reader->meter, event, &reader->tree.nodes[event->frame->word & FRAME_TAG_MASK].stats);
 }
 
-static void read_events(struct collector *collector, struct walk *walk)
+BURST_INLINE void read_events(struct collector *collector, struct meter meter, struct walk *walk)
 {
+	struct reader reader = { .collector = collector, .meter = meter, .tree = *collector->tree };
 	struct event event;
 	while (walk_next(walk, &event)) {
 		if (event.kind == EVENT_ENTER) {
-			on_enter(collector, &event);
+			on_enter(&reader, &event);
 		} else if (event.kind == EVENT_LEAVE) {
-			on_leave(collector, &event);
+			on_leave(&reader, &event);
 		} else if (event.kind == EVENT_COUNT) {
 			// Their callers are unknown: the open call is merely where the count was saved.
-			uint32_t node = child_of(collector, &(struct frame){ .word = NO_NODE },
-						 event.function, event.time);
-			collector->tree->nodes[node].stats.counted += event.details->count;
+			uint32_t node = child_of(&reader, &(struct frame){ .word = NO_NODE }, event.function,
+						 event.time);
+			reader.tree.nodes[node].stats.counted += event.details->count;
 		}
-		walk_burst(walk, on_enter, on_leave, collector);
+		walk_burst(walk, on_enter, on_leave, &reader);
 	}
 }
 
@@ -332,13 +342,16 @@ struct error *call_tree_collect(struct trace *trace, const struct filter_options
 		.trace = trace,
 		.walk = walk,
 		.tree = call_tree_create(),
-		.meter = meter_for(trace, flags & ~CALL_TREE_ONE_ROOT),
 		.one_root = flags & CALL_TREE_ONE_ROOT,
 		.roots = roots,
 	};
 	if (collector.one_root && trace_session_count(trace))
 		root_of(&collector, NULL);
-	read_events(&collector, walk);
+	// The usual case gets a loop of its own, with no test of the flags.
+	if (flags & ~CALL_TREE_ONE_ROOT)
+		read_events(&collector, meter_for(trace, flags & ~CALL_TREE_ONE_ROOT), walk);
+	else
+		read_events(&collector, (struct meter){ 0 }, walk);
 	g_free(collector.names);
 	sum_up(collector.tree);
 	call_tree_link(collector.tree);

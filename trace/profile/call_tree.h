@@ -7,13 +7,14 @@
 #define NO_NODE 0 // node 0 is the parent of the roots, and never anyone's child or sibling
 
 struct call_node {
+	// Those that every call needs come first, to share a cache line.
+	uint32_t parent;
+	uint32_t name;  // see trace/names.h
 	uint64_t order; // among its siblings, lowest first: the time of its earliest call
 	struct call_stats stats;
-	uint32_t name;     // see trace/names.h
 	uint32_t function; // one of those that have this name; FUNCTION_UNKNOWN for a program's root
 	uint32_t session;
 	uint32_t depth; // 0 for a root
-	uint32_t parent;
 	uint32_t first_child;
 	uint32_t next_sibling;
 };
@@ -25,7 +26,7 @@ struct call_tree {
 
 	uint32_t capacity;
 	uint32_t *links; // a hash table from parent and name to child
-	uint32_t link_shift;
+	uint32_t link_mask, links_per_node;
 };
 
 // Beside enum stats_flag.

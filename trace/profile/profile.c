@@ -104,9 +104,9 @@ BURST_INLINE void on_leave(void *context, struct event *event)
 				   event->time);
 }
 
-bool profiler_read(struct profiler *profiler, struct walk *walk)
+BURST_INLINE bool read_events(struct profiler *profiler, struct meter meter, struct walk *walk)
 {
-	struct reader reader = { profiler, profiler->meter, profiler->slots, profiler->slot_count, 0 };
+	struct reader reader = { profiler, meter, profiler->slots, profiler->slot_count, 0 };
 	struct event event;
 	while (walk_next(walk, &event)) {
 		if (event.kind == EVENT_IDLE)
@@ -126,6 +126,13 @@ bool profiler_read(struct profiler *profiler, struct walk *walk)
 		walk_burst(walk, on_enter, on_leave, &reader);
 	}
 	return false;
+}
+
+// The usual case gets a loop of its own, with no test of the flags.
+bool profiler_read(struct profiler *profiler, struct walk *walk)
+{
+	return profiler->meter.flags ? read_events(profiler, profiler->meter, walk)
+				     : read_events(profiler, (struct meter){ 0 }, walk);
 }
 
 struct profile *profiler_take(struct profiler *profiler)

@@ -9,23 +9,45 @@ struct thread_sums {
 	bool has_events;
 };
 
+struct reader {
+	struct meter meter;
+	const struct frame *root;
+	struct thread_sums sums; // the current thread's, copied so that they can stay in registers
+};
+
+BURST_INLINE void note_time(void *context, struct event *event)
+{
+	struct reader *reader = context;
+	reader->sums.last_time = MAX(reader->sums.last_time, event->time);
+}
+
+BURST_INLINE void on_leave(void *context, struct event *event)
+{
+	struct reader *reader = context;
+	note_time(reader, event);
+	int64_t total = G_UNLIKELY(function_is_off_cpu(event->function))
+				? meter_add(&reader->meter, event, &reader->sums.off_cpu)
+				: meter_add(&reader->meter, event, &reader->sums.on_cpu);
+	reader->sums.overhead += event->frame - 1 == reader->root ? event->duration - total : 0;
+}
+
 static void read_events(struct walk *walk, const struct meter *meter, struct thread_sums *threads)
 {
 	struct event event;
 	while (walk_next(walk, &event)) {
 		struct thread_sums *sums = &threads[walk_task(walk)->thread];
-		if (G_UNLIKELY(event.time < sums->first_time || !sums->has_events)) {
-			sums->first_time = event.time;
-			sums->has_events = true;
-		}
-		sums->last_time = MAX(sums->last_time, event.time);
-		if (event.kind == EVENT_LEAVE) {
-			bool is_off_cpu = function_is_off_cpu(event.function);
-			int64_t total = meter_add(meter, &event, is_off_cpu ? &sums->off_cpu : &sums->on_cpu);
-			sums->overhead += walk_depth(walk, &event) ? 0 : event.duration - total;
-		} else if (event.kind == EVENT_COUNT) {
-			sums->on_cpu.counted += event.details->count;
-		}
+		struct reader reader = { *meter, event.frame - walk_depth(walk, &event) - 1, *sums };
+		reader.meter.flags &= STATS_COMPENSATE;
+		reader.sums.first_time = sums->has_events ? MIN(sums->first_time, event.time) : event.time;
+		reader.sums.has_events = true;
+		if (event.kind == EVENT_LEAVE)
+			on_leave(&reader, &event);
+		else
+			note_time(&reader, &event);
+		if (event.kind == EVENT_COUNT)
+			reader.sums.on_cpu.counted += event.details->count;
+		walk_burst(walk, note_time, on_leave, &reader);
+		*sums = reader.sums;
 	}
 }
 
@@ -79,7 +101,7 @@ struct error *thread_profile_collect(struct trace *trace, const struct filter_op
 		walk_create(trace, filter, WALK_ANY_TASK_ORDER | WALK_NO_VALUES | WALK_PROGRESS, &walk);
 	if (err)
 		return err;
-	struct meter meter = meter_for(trace, flags & STATS_COMPENSATE);
+	struct meter meter = meter_for(trace, flags);
 	g_autofree struct thread_sums *threads = g_new0(struct thread_sums, trace_task_count(trace) + 1);
 	read_events(walk, &meter, threads);
 	*ret = make_rows(trace, threads);

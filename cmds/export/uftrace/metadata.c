@@ -146,9 +146,8 @@ static void write_info(const struct export *export, struct layout *layout, struc
 
 static void start_line(GString *file, const char *kind, uint64_t time)
 {
-	char digits[2 * PUT_MAX];
-	g_string_append_printf(file, "%s timestamp=%.*s ", kind,
-			       (int)(put_timestamp(digits, time, 0) - digits), digits);
+	g_autofree char *text = timestamp_text(time);
+	g_string_append_printf(file, "%s timestamp=%s ", kind, text);
 }
 
 static int compare_task_times(const void *left, const void *right)

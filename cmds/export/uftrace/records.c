@@ -98,9 +98,8 @@ static void write_notice(struct writer *writer, const struct event *event)
 	const struct event_details *details = event->details;
 	uint32_t id = details->notice;
 	if (id == NOTICE_EXTERNAL) {
-		g_string_append_printf(file_set_open(writer->files, "extern.dat"),
-				       "%" PRIu64 ".%09" PRIu64 " %.*s\n",
-				       event->time / G_GUINT64_CONSTANT(1000000000), event->time % 1000000000,
+		g_autofree char *time = timestamp_text(event->time);
+		g_string_append_printf(file_set_open(writer->files, "extern.dat"), "%s %.*s\n", time,
 				       (int)details->size, details->data);
 	} else if (id >= NOTICE_FIRST_USER) {
 		g_autofree char *name = escape_text(ESCAPE_TERMINAL, notice_name(writer->export->trace, id));

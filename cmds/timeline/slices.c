@@ -1,4 +1,4 @@
-#include "cmds/export/slices.h"
+#include "cmds/timeline/slices.h"
 
 #include <inttypes.h>
 
@@ -11,15 +11,14 @@ static void handle_notice(struct trace *trace, const struct walk *walk, const st
 	// A timeline shows these as the tracks themselves.
 	if (details->notice >= NOTICE_TASK_NEW && details->notice <= NOTICE_TASK_NAME)
 		return;
-	struct notice notice = { details->notice, details->size, details->data, event->time,
-				 walk_task(walk)->session };
+	struct notice notice = NOTICE_OF(event, walk_task(walk));
 	g_autoptr(GString) text = g_string_new(NULL);
 	notice_append_fields(trace, &notice, true, text);
 	instant(context, notice_name(trace, notice.id), text->str, event->time);
 }
 
-void slices_handle_rare(struct export *export, const struct walk *walk, struct event event,
-			const struct slice_handlers *handlers, void *context)
+uint64_t slices_handle_rare(const struct walk *walk, struct event event,
+			    const struct slice_handlers *handlers, void *context)
 {
 	if (event.kind == EVENT_SUSPEND) {
 		for (uint64_t i = 0; i < event.details->count; i++)
@@ -28,11 +27,10 @@ void slices_handle_rare(struct export *export, const struct walk *walk, struct e
 		for (uint64_t i = event.details->count; i--;)
 			handlers->begin(context, (event.frame - i)->function, event.time, NULL);
 	} else if (event.kind == EVENT_NOTICE) {
-		handle_notice(export->trace, walk, &event, handlers->instant, context);
+		handle_notice(walk_trace(walk), walk, &event, handlers->instant, context);
 	} else if (event.kind == EVENT_LOST) {
 		g_autofree char *text = g_strdup_printf("calls=%" PRIu64, event.details->count);
 		handlers->instant(context, "uftrace:lost", text, event.time);
-	} else if (event.kind == EVENT_COUNT) {
-		export->counted_calls += event.details->count;
 	}
+	return event.kind == EVENT_COUNT ? event.details->count : 0;
 }

@@ -1,4 +1,4 @@
-#include "cmds/export/annotations.h"
+#include "cmds/timeline/annotations.h"
 
 #include "trace/values.h"
 #include "utils/append.h"
@@ -14,20 +14,20 @@ static bool append_source(const struct trace_function *function, GString *text)
 	return true;
 }
 
-bool annotation_write(const struct export *export, const struct walk *walk, const struct event *event,
+bool annotation_write(const struct options *options, const struct walk *walk, const struct event *event,
 		      enum annotation kind, GString *text)
 {
 	append_restart(text);
 	if (event->kind != (kind == ANNOTATION_RETVAL ? EVENT_LEAVE : EVENT_ENTER))
 		return false;
 	if (kind == ANNOTATION_SOURCE)
-		return export->options->common.srcline &&
-		       append_source(trace_function(export->trace, event->function), text);
-	if (!event->details || export->options->replay.no_args)
+		return options->common.srcline &&
+		       append_source(trace_function(walk_trace(walk), event->function), text);
+	if (!event->details || options->replay.no_args)
 		return false;
 	if (kind == ANNOTATION_ARGUMENTS)
 		append_text(text, "(");
-	bool has_values = trace_append_values(export->trace, walk_task(walk), event, MARKUP_PLAIN,
+	bool has_values = trace_append_values(walk_trace(walk), walk_task(walk), event, MARKUP_PLAIN,
 					      ESCAPE_TERMINAL, text);
 	if (!has_values)
 		append_restart(text);
@@ -36,9 +36,9 @@ bool annotation_write(const struct export *export, const struct walk *walk, cons
 	return has_values;
 }
 
-char *annotation_text(const struct export *export, const struct walk *walk, struct event event,
+char *annotation_text(const struct options *options, const struct walk *walk, struct event event,
 		      enum annotation kind)
 {
 	GString *text = g_string_new(NULL);
-	return g_string_free(text, !annotation_write(export, walk, &event, kind, text));
+	return g_string_free(text, !annotation_write(options, walk, &event, kind, text));
 }
