@@ -11,7 +11,7 @@
 
 // A process keeps its libmcount for life, so a later recorder may meet one with other layouts.
 #define SESSION_MAGIC                                                                     \
-	(0x3130737466755f21ULL ^ sizeof(struct session) ^ sizeof(struct takeover) << 24 ^ \
+	(0x3230737466755f21ULL ^ sizeof(struct session) ^ sizeof(struct takeover) << 24 ^ \
 	 sizeof(struct plan) << 32 ^ sizeof(struct site) << 44 ^ (uint64_t)HOOK_COUNT << 56)
 // The segment's id. The recorder adds this and LD_PRELOAD, in this order, last in the environment.
 #define SESSION_VARIABLE "UFTRACE_SESSION="
@@ -67,20 +67,40 @@ enum slot_state {
 };
 
 enum request_kind {
-	REQUEST_SESSION,     // a program has started. Result: its session id
-	REQUEST_MODULE,      // the file `text` is loaded with bias `argument`; for the executable, an
-			     // empty string comes before its path. Result: module id + 1, or 0
-	REQUEST_PLAN,        // for module `argument`. Result: the plan's offset, or 0; `size` is its size
-	REQUEST_SITES,       // the same, but only to learn its functions
-	REQUEST_EXEC,        // `text` is a path, then the program's LD_PRELOAD; `argument` is a dirfd.
-			     // Result: 1 if it can be traced; `text` is then the LD_PRELOAD entry to add
-	REQUEST_COUNTERS,    // `argument` is ring * MAX_COUNTER_BLOCKS + block. Result: as for a plan
+	REQUEST_SESSION,  // a program has started. Result: its session id
+	REQUEST_MODULES,  // `text` holds `size` bytes of struct module_query
+	REQUEST_PLANS,    // there are `size` of `plans`
+	REQUEST_SITES,    // the same, but only to learn their functions
+	REQUEST_EXEC,     // `text` is a path, then the program's LD_PRELOAD; `argument` is a dirfd.
+			  // Result: 1 if it can be traced; `text` is then the LD_PRELOAD entry to add
+	REQUEST_COUNTERS, // `argument` is ring * MAX_COUNTER_BLOCKS + block. Result: their offset and `size`
 	REQUEST_TRACEPOINT,  // see tracepoint.h
 	REQUEST_EXEC_FAILED, // that exec returned
 	REQUEST_EXIT,        // the process is ending of its own accord
 	REQUEST_PYTHON,      // see abi/python.h
 	REQUEST_COMMAND,     // from another uftrace: see record/live/command.h
 };
+
+// A file has been loaded. Each round trip to the recorder takes long, so a request names many.
+struct module_query {
+	uint64_t link; // means nothing to the recorder
+	uint64_t bias;
+	uint64_t dynamic; // an address in the file
+	uint32_t id;      // the result: module id + 1, or 0
+	uint16_t size;    // up to the next query
+	bool is_executable;
+	char path[];
+};
+
+struct plan_query {
+	uint32_t link; // means nothing to the recorder
+	uint32_t module;
+	uint64_t offset; // the result, or 0
+	uint64_t size;
+};
+
+#define REQUEST_TEXT_SIZE 8152
+#define MAX_PLAN_QUERIES (REQUEST_TEXT_SIZE / sizeof(struct plan_query))
 
 struct request {
 	uint32_t kind;
@@ -90,7 +110,10 @@ struct request {
 	uint64_t argument;
 	uint64_t result;
 	uint64_t size;
-	char text[8152];
+	union {
+		char text[REQUEST_TEXT_SIZE];
+		struct plan_query plans[MAX_PLAN_QUERIES];
+	};
 };
 
 struct ring_slot {

@@ -26,7 +26,8 @@ struct module {
 	struct placement *placements;
 	const struct link_map *link; // NULL once it is unloaded
 	uintptr_t bias;
-	uint32_t id; // the recorder's, plus 1
+	uint32_t id;                     // the recorder's, plus 1
+	uint64_t plan_offset, plan_size; // the recorder's last answer
 	bool is_new;
 	bool is_present;
 };
@@ -104,7 +105,7 @@ static struct placement *map_plan(struct module *module, uint64_t offset, uint64
 	struct placement *placement = module->placements;
 	while (placement && placement->offset != offset)
 		placement = placement->next;
-	const struct plan *plan = placement ? NULL : recorder_map(offset, size);
+	const struct plan *plan = placement ? NULL : recorder_map_plan(offset, size);
 	if (plan && (placement = memory_allocate(sizeof(*placement)))) {
 		*placement = (struct placement){ .next = module->placements, .plan = plan, .offset = offset };
 		module->placements = placement;
@@ -112,12 +113,36 @@ static struct placement *map_plan(struct module *module, uint64_t offset, uint64
 	return placement;
 }
 
-static struct placement *fetch_plan(struct module *module, enum request_kind kind)
+// Asks for the plans of those among `count` modules that are wanted. Gives how many it has gone through.
+static uint32_t ask_for_plans(struct module *first, uint32_t count, enum request_kind kind)
 {
-	scoped_request request = request_begin(kind, module->id - 1);
-	if (!request || !request_send(request) || !request->result)
-		return NULL;
-	struct placement *placement = map_plan(module, request->result, request->size);
+	scoped_request request = request_begin(kind, 0);
+	uint32_t asked = 0, done = 0;
+	for (; done < count && asked < MAX_PLAN_QUERIES; done++) {
+		struct module *module = &first[done];
+		if (kind == REQUEST_PLANS && !module->is_new)
+			continue;
+		module->plan_offset = 0;
+		if (request && module->id)
+			request->plans[asked++] =
+				(struct plan_query){ .link = done, .module = module->id - 1 };
+	}
+	if (!asked)
+		return done;
+	request->size = asked;
+	if (!request_send(request))
+		return done;
+	for (const struct plan_query *query = request->plans; query < request->plans + asked; query++) {
+		first[query->link].plan_offset = query->offset;
+		first[query->link].plan_size = query->size;
+	}
+	return done;
+}
+
+static struct placement *take_plan(struct module *module, enum request_kind kind)
+{
+	struct placement *placement =
+		module->plan_offset ? map_plan(module, module->plan_offset, module->plan_size) : NULL;
 	if (!placement)
 		return NULL;
 
@@ -166,7 +191,11 @@ static uintptr_t learn_function(uintptr_t address)
 	LOCK_IN_SCOPE();
 	struct module *module = module_at(address);
 	// An inlined function's address may be in a library that is not instrumented.
-	if (!module || (!module->site_plan && !fetch_plan(module, REQUEST_SITES)))
+	if (module && !module->site_plan) {
+		ask_for_plans(module, 1, REQUEST_SITES);
+		take_plan(module, REQUEST_SITES);
+	}
+	if (!module || !module->site_plan)
 		return 0;
 	uintptr_t entry = entry_for(module, address);
 	address_map_put(&functions_by_address, address, entry ? entry : FUNCTION_IS_GENERAL);
@@ -187,22 +216,10 @@ static struct module *find_module(const struct link_map *link)
 	return NULL;
 }
 
-static void add_module(const struct link_map *link)
+static void add_module(const struct link_map *link, uint32_t id)
 {
-	scoped_request request = request_begin(REQUEST_MODULE, link->l_addr);
-	if (!request)
-		return;
-	size_t end = request_add_text(request, 0, link->l_name);
-	long size = *link->l_name
-			    ? 0
-			    : system_call(SYS_readlinkat, 0, "/proc/self/exe", request->text + end, PATH_MAX);
-	request->size = (uintptr_t)link->l_ld;
-	request->text[end + (size > 0 ? size : 0)] = '\0';
-	if (!request_send(request))
-		return;
-
 	uint32_t index = 0;
-	while (index < module_count && (modules[index].link || modules[index].id != request->result))
+	while (index < module_count && (modules[index].link || modules[index].id != id))
 		index++;
 	if (index == MAX_MODULES) {
 		recorder_count_loss(LOSS_MODULE);
@@ -211,7 +228,7 @@ static void add_module(const struct link_map *link)
 	struct module *module = &modules[index];
 	module->link = link;
 	module->bias = link->l_addr;
-	module->id = request->result;
+	module->id = id;
 	module->is_new = module->is_present = true;
 	if (index == module_count)
 		__atomic_store_n(&module_count, index + 1, __ATOMIC_RELEASE);
@@ -225,7 +242,7 @@ static struct module_code *code_of(const struct module *module)
 static void prepare_module(struct module *module, bool writes_edits)
 {
 	module->is_new = false;
-	struct placement *placement = module->id ? fetch_plan(module, REQUEST_PLAN) : NULL;
+	struct placement *placement = take_plan(module, REQUEST_PLANS);
 	if (!placement)
 		return;
 	const struct plan *plan = module->plan = placement->plan;
@@ -306,15 +323,53 @@ static const struct r_debug_extended *next_namespace(const struct r_debug_extend
 	return space->base.r_version >= 2 ? space->r_next : NULL;
 }
 
-static void mark_present(const struct r_debug_extended *space)
+// False if the request is full.
+static bool add_query(struct request *request, const struct link_map *link)
 {
-	for (const struct link_map *link = space->base.r_map; link; link = link->l_next) {
+	bool is_executable = !*link->l_name;
+	size_t length = is_executable ? PATH_MAX : text_length(link->l_name);
+	length = length < PATH_MAX ? length : PATH_MAX;
+	if (request->size + sizeof(struct module_query) + length + 1 >= sizeof(request->text))
+		return false;
+	struct module_query *query = (void *)(request->text + request->size);
+	if (is_executable) {
+		long size = system_call(SYS_readlinkat, 0, "/proc/self/exe", query->path, length);
+		length = size > 0 ? size : 0;
+	} else {
+		memcpy(query->path, link->l_name, length);
+	}
+	query->path[length] = '\0';
+	query->link = (uintptr_t)link;
+	query->bias = link->l_addr;
+	query->dynamic = (uintptr_t)link->l_ld;
+	query->is_executable = is_executable;
+	query->size = sizeof(*query) + payload_words(length + 1) * sizeof(uint64_t);
+	request->size += query->size;
+	return true;
+}
+
+// Tells the recorder of the new files from `link` on. Gives the first that did not fit in the request.
+static const struct link_map *mark_present(const struct link_map *link)
+{
+	scoped_request request = NULL;
+	for (; link; link = link->l_next) {
 		struct module *module = find_module(link);
 		if (module)
 			module->is_present = true;
-		else if (link->l_ld != _DYNAMIC)
-			add_module(link);
+		if (module || link->l_ld == _DYNAMIC ||
+		    (!request && !(request = request_begin(REQUEST_MODULES, 0))))
+			continue;
+		if (!add_query(request, link))
+			break;
 	}
+	if (!request || !request_send(request))
+		return link;
+	for (size_t at = 0; at < request->size;) {
+		const struct module_query *query = (const void *)(request->text + at);
+		add_module((const struct link_map *)query->link, query->id);
+		at += query->size;
+	}
+	return link;
 }
 
 bool modules_are_settled(void)
@@ -332,13 +387,18 @@ void modules_update(enum update_kind kind)
 	for (uint32_t i = 0; i < module_count; i++)
 		modules[i].is_present = false;
 	for (const struct r_debug_extended *space = loader_state(); space; space = next_namespace(space))
-		mark_present(space);
+		for (const struct link_map *link = space->base.r_map; link;)
+			link = mark_present(link);
 	for (uint32_t i = 0; i < module_count; i++)
 		if (modules[i].link && !modules[i].is_present)
 			remove_module(&modules[i]);
 	// Plans come last, because each depends on which file defines the functions that it calls.
+	for (uint32_t i = 0; kind == UPDATE_PREPARE_ALL && i < module_count; i++)
+		modules[i].is_new = modules[i].link;
+	for (uint32_t i = 0; i < module_count;)
+		i += modules[i].is_new ? ask_for_plans(&modules[i], module_count - i, REQUEST_PLANS) : 1;
 	for (uint32_t i = 0; i < module_count; i++)
-		if (modules[i].is_new || (kind == UPDATE_PREPARE_ALL && modules[i].link))
+		if (modules[i].is_new)
 			prepare_module(&modules[i], kind == UPDATE_PATCH_NEW);
 	if (kind == UPDATE_PREPARE_ALL)
 		address_map_forget(&functions_by_address, 0, UINTPTR_MAX);

@@ -8,13 +8,14 @@
 #include "libmcount/memory.h"
 
 #define LIVENESS_CHECK_NS 20000000
+#define PLAN_WINDOW (256 << 10)
 
 struct recorder_link recorder;
 
 static struct mapping {
 	struct mapping *next;
 	void *address;
-	uint64_t size;
+	uint64_t offset, size;
 } * mappings;
 
 static uint64_t early_calls;
@@ -70,11 +71,22 @@ void *recorder_map(uint64_t offset, uint64_t size)
 	system_call(SYS_munmap, copy, offset);
 	struct mapping *mapping = memory_allocate(sizeof(*mapping));
 	if (mapping) {
-		*mapping = (struct mapping){ mappings, (char *)copy + offset, size };
+		*mapping = (struct mapping){ mappings, (char *)copy + offset, offset, size };
 		mappings = mapping;
 	}
 
 	return (char *)copy + offset;
+}
+
+// A program's plans lie together, so one mapping serves many.
+const void *recorder_map_plan(uint64_t offset, uint64_t size)
+{
+	for (const struct mapping *mapping = mappings; mapping; mapping = mapping->next)
+		if (offset >= mapping->offset && offset + size <= mapping->offset + mapping->size)
+			return (char *)mapping->address + (offset - mapping->offset);
+	uint64_t rest = recorder.session->settings.size - offset,
+		 ample = rest < PLAN_WINDOW ? rest : PLAN_WINDOW;
+	return recorder_map(offset, size > ample ? size : ample);
 }
 
 void recorder_wake(void)
@@ -127,6 +139,7 @@ struct request *request_begin(enum request_kind kind, uint64_t argument)
 			request->pid = pid;
 			request->session = recorder.session_id;
 			request->argument = argument;
+			request->size = 0;
 			return request;
 		}
 		if (attempt % MAX_REQUESTS == 0)

@@ -19,10 +19,11 @@ static inline bool recorder_is_active(void)
 }
 
 bool recorder_connect(int segment_id);
-// These two need the lock. The first undoes all that the second has done.
+// These three need the lock. The first undoes all that the others have done.
 void recorder_disconnect(void);
 // Maps whole pages of the segment. NULL means out of memory.
 void *recorder_map(uint64_t offset, uint64_t size);
+const void *recorder_map_plan(uint64_t offset, uint64_t size);
 void recorder_wake(void);
 // Sleeps a little while `*word` is `value`. False if the recorder has gone.
 bool recorder_wait(uint32_t *word, uint32_t value);

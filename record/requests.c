@@ -86,24 +86,22 @@ static const char *second_string(const struct request *request)
 	return request->text + MIN(length + 1, sizeof(request->text) - 1);
 }
 
-static uint64_t add_module(struct requests *requests, struct program_image *image,
-			   const struct request *request)
+static uint32_t add_module(struct requests *requests, struct program_image *image, uint32_t pid,
+			   const struct module_query *query)
 {
-	bool is_executable = !request->text[0];
-	if (g_str_has_prefix(request->text, "linux-vdso"))
+	bool is_executable = query->is_executable;
+	if (g_str_has_prefix(query->path, "linux-vdso"))
 		return 0;
-	const char *path = !is_executable ? request->text
-			   : request->pid ? "/proc/self/exe"
-					  : second_string(request);
+	const char *path = is_executable && pid ? "/proc/self/exe" : query->path;
 	// Since a running process loaded the file, it may have changed its directory, or the file been
 	// replaced.
 	g_autofree char *mapped =
-		planner_job(requests->planner)->pid ? mapped_file_at(request->pid, request->size) : NULL;
-	scoped_fd fd = process_open(mapped ? 0 : request->pid, mapped ? mapped : path);
+		planner_job(requests->planner)->pid ? mapped_file_at(pid, query->dynamic) : NULL;
+	scoped_fd fd = process_open(mapped ? 0 : pid, mapped ? mapped : path);
 	const struct module *module =
 		fd < 0 ? NULL : planner_open_module(requests->planner, fd, is_executable);
 	if (!module) {
-		log_debug("session", "cannot read %s of process %u", path, request->pid);
+		log_debug("session", "cannot read %s of process %u", path, pid);
 		segment_count_loss(requests->segment, LOSS_MODULE);
 		return 0;
 	}
@@ -113,7 +111,7 @@ static uint64_t add_module(struct requests *requests, struct program_image *imag
 	}
 
 	struct mapping_record mapping = { .time = clock_read(&requests->segment->settings).nanoseconds,
-					  .base = request->argument + module->facts->low,
+					  .base = query->bias + module->facts->low,
 					  .session = image->record.id,
 					  .module = module->id };
 	gpointer last_base = g_hash_table_lookup(image->bases, GUINT_TO_POINTER(module->id));
@@ -124,12 +122,39 @@ static uint64_t add_module(struct requests *requests, struct program_image *imag
 	return module->id + 1;
 }
 
+static void add_modules(struct requests *requests, struct program_image *image, struct request *request)
+{
+	struct module_query *query;
+	for (size_t at = 0; at + sizeof(*query) < MIN(request->size, sizeof(request->text));
+	     at += query->size) {
+		query = (void *)(request->text + at);
+		if (!query->size || query->size % _Alignof(struct module_query))
+			return;
+		query->id = add_module(requests, image, request->pid, query);
+	}
+}
+
+static void make_plans(struct requests *requests, const struct program_image *image, struct request *request)
+{
+	for (struct plan_query *query = request->plans;
+	     query < request->plans + MIN(request->size, MAX_PLAN_QUERIES); query++) {
+		struct published_plan plan =
+			request->kind == REQUEST_SITES
+				? planner_plan_sites(requests->planner, query->module)
+				: planner_plan(requests->planner, query->module, image->scope);
+		query->offset = plan.offset;
+		query->size = plan.size;
+	}
+	if (requests->before_first_plan)
+		requests->before_first_plan(requests->context);
+	requests->before_first_plan = NULL;
+}
+
 static void answer(struct requests *requests, struct request *request)
 {
 	struct program_image *image = request->session < requests->sessions->len
 					      ? requests->sessions->pdata[request->session]
 					      : NULL;
-	struct published_plan plan = { 0 };
 	request->result = 0;
 	if (request->kind == REQUEST_EXIT || request->kind == REQUEST_EXEC ||
 	    request->kind == REQUEST_EXEC_FAILED)
@@ -140,24 +165,18 @@ static void answer(struct requests *requests, struct request *request)
 		request->result = execs_prepare(requests->execs, request, second_string(request));
 	else if (request->kind == REQUEST_EXEC_FAILED)
 		execs_settle(requests->execs, request->pid, false);
-	else if (request->kind == REQUEST_MODULE && image)
-		request->result = add_module(requests, image, request);
-	else if (request->kind == REQUEST_PLAN && image)
-		plan = planner_plan(requests->planner, request->argument, image->scope);
+	else if (request->kind == REQUEST_MODULES && image)
+		add_modules(requests, image, request);
+	else if ((request->kind == REQUEST_PLANS || request->kind == REQUEST_SITES) && image)
+		make_plans(requests, image, request);
 	else if (request->kind == REQUEST_PYTHON && image)
 		request->result = python_answer(requests->python, request,
 						&(struct process_files){ image->scope, image->bases });
 	else if (request->kind == REQUEST_TRACEPOINT && image)
 		request->result = tracepoint_answer(requests->planner, image->bases, request);
 	else if (request->kind == REQUEST_COUNTERS)
-		plan.offset = branches_find_counters(planner_events(requests->planner)->branches,
-						     request->argument, &plan.size);
-	else if (request->kind == REQUEST_SITES)
-		plan = planner_plan_sites(requests->planner, request->argument);
-	if (plan.offset) {
-		request->result = plan.offset;
-		request->size = plan.size;
-	}
+		request->result = branches_find_counters(planner_events(requests->planner)->branches,
+							 request->argument, &request->size);
 }
 
 void requests_serve(struct requests *requests)
@@ -175,10 +194,6 @@ void requests_serve(struct requests *requests)
 		struct request request = session->requests[i];
 		request.text[sizeof(request.text) - 1] = '\0';
 		answer(requests, &request);
-		if (request.kind == REQUEST_PLAN && requests->before_first_plan) {
-			requests->before_first_plan(requests->context);
-			requests->before_first_plan = NULL;
-		}
 		requests_answer(requests, i, &request);
 	}
 }

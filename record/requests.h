@@ -17,5 +17,5 @@ bool requests_find_command(const struct requests *requests, unsigned *index, str
 void requests_answer(struct requests *requests, unsigned index, const struct request *answer);
 // Appends those (uint32_t) that have started a program, whether or not they still run.
 void requests_list_processes(const struct requests *requests, GArray *pids);
-// Has `function` called once the first plan is made, which is before any of the program's code runs.
+// Has `function` called once the first plans are made, which is before any of the program's code runs.
 void requests_before_first_plan(struct requests *requests, void (*function)(void *context), void *context);

@@ -2,6 +2,7 @@
 import os
 import re
 import resource
+import shutil
 import signal
 import stat
 from pathlib import Path
@@ -243,3 +244,11 @@ def test_threads_and_handlers_meet_new_call_sites_at_once(uftrace, build):
         }""", "-pg -pthread")
     made = int(uftrace("record", program).stdout)
     assert call_counts(uftrace)["leaf"] == made >= 40000
+
+
+def test_more_libraries_than_one_request_holds(uftrace, build, tmp_path):
+    library = build("__attribute__((constructor)) static void greet(void) {}", "-pg -shared -fPIC")
+    copies = [shutil.copy(library, tmp_path / f"lib{'x' * (number % 200)}{number}.so") for number in range(400)]
+    program = build("int main(void) {}", f"-pg -Wl,--no-as-needed {' '.join(map(str, copies))}")
+    assert uftrace("record", program).stderr == ""
+    assert call_counts(uftrace, "--no-libcall") == {"greet": 400, "main": 1}

@@ -11,6 +11,8 @@
 // Recording stops with this much of the disk left, or a twentieth of a small one.
 #define DISK_RESERVE (64UL << 20)
 #define DISK_RESERVE_SHARE 20
+// Small blocks come out of that, so that not each asks the disk.
+#define UNCHECKED_BYTES 4096
 // Counts toward --max-size.
 #define INFO_ALLOWANCE 4096
 
@@ -19,6 +21,7 @@ struct writer {
 	int directory;
 	int blocks;
 	uint64_t max_size;
+	uint64_t has_room_for; // bytes in all
 	struct writer_totals totals;
 };
 
@@ -82,8 +85,11 @@ static const char *append(struct writer *writer, const struct block_header *bloc
 	size_t size = block_size(block);
 	if (writer->max_size && writer->totals.bytes + size + INFO_ALLOWANCE > writer->max_size)
 		return "the recording reached --max-size";
-	if (disk_would_fill(writer->blocks, size))
-		return "the disk is nearly full";
+	if (writer->totals.bytes + size > writer->has_room_for) {
+		if (disk_would_fill(writer->blocks, size))
+			return "the disk is nearly full";
+		writer->has_room_for = writer->totals.bytes + size + UNCHECKED_BYTES;
+	}
 	if (write_all_at(writer->blocks, block, size, writer->totals.bytes)) {
 		writer->totals.bytes += size;
 		return NULL;
