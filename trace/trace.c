@@ -92,15 +92,18 @@ uint32_t trace_function_name_id(struct trace *trace, uint32_t id)
 {
 	uint32_t *name = &g_array_index(trace->names, uint32_t, id);
 	if (*name == NO_NAME) {
-		g_autofree char *text = demangle(function_of(trace, id)->symbol, trace->demangle);
-		*name = name_intern(text);
+		const char *symbol = function_of(trace, id)->symbol;
+		g_autofree char *demangled =
+			may_be_mangled(symbol) ? demangle(symbol, trace->demangle) : NULL;
+		*name = name_intern(demangled ? demangled : symbol);
 	}
 	return *name;
 }
 
 const char *trace_function_name(struct trace *trace, uint32_t id)
 {
-	return name_text(trace_function_name_id(trace, id));
+	const char *symbol = function_of(trace, id)->symbol;
+	return may_be_mangled(symbol) ? name_text(trace_function_name_id(trace, id)) : symbol;
 }
 
 char *trace_function_source(const struct trace *trace, uint32_t id)

@@ -107,10 +107,9 @@ const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 // This one can grow during any walk: each address without a symbol becomes a function.
 uint32_t trace_function_count(const struct trace *trace);
 const struct trace_function *trace_function(const struct trace *trace, uint32_t id);
-// The name to show, demangled on first use. Equal names are the same pointer. It is raw text:
-// escape it for wherever it goes.
+// The name to show, demangled on first use. It is raw text: escape it for wherever it goes.
 const char *trace_function_name(struct trace *trace, uint32_t id);
-uint32_t trace_function_name_id(struct trace *trace, uint32_t id);   // for trace/names.h
+uint32_t trace_function_name_id(struct trace *trace, uint32_t id);   // the same for equal names
 char *trace_function_source(const struct trace *trace, uint32_t id); // "file:line" for g_free(), or NULL
 // Of a library call: the base name of the file that defines it, or NULL. It may have to search.
 const char *trace_function_library(const struct trace *trace, uint32_t id);

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from cases.viewing import first_screen
 from harness import PROGRAMS, Bench, Word
+from screens import first_screen
 
 PEER_LIMIT = 4  # seconds; a ratio for a run that was stopped is a lower bound
 TIMED_OUT = 124  # the status of `timeout`

@@ -1,15 +1,11 @@
 """Viewing: SQLite's trace in the browser and in the terminal"""
 import os
-import pty
 import re
-import select
 import shutil
-import signal
 import subprocess
-import time
-from pathlib import Path
 
 from harness import PROGRAMS, Bench
+from screens import first_screen
 
 CHROMIUM_FLAGS = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
                   "--disable-component-update --disable-sync --window-size=1440,900 --enable-logging=stderr")
@@ -29,21 +25,6 @@ def measure_page(bench: Bench, chromium: str) -> tuple[float, float]:
                 browser.terminate()
                 return float(found[1]), float(found[2])
     raise RuntimeError("the page was not drawn")
-
-
-def first_screen(bench: Bench, tracer: Path, limit: float = 600) -> float:
-    """Milliseconds until the first graph or list of sessions is on the terminal, or `limit` seconds have passed."""
-    master, terminal = pty.openpty()
-    start, shown = time.perf_counter(), b""
-    with subprocess.Popen([str(tracer), "tui", "-d", bench.data_of(tracer)], cwd=bench.scratch, stdin=terminal,
-                          stdout=terminal, stderr=subprocess.DEVNULL, env={"TERM": "xterm"}) as tui:
-        os.close(terminal)
-        while not re.search(rb"\(1\) |[Ss]ession", shown) and select.select([master], [], [], limit)[0]:
-            shown += os.read(master, 65536)
-        elapsed = time.perf_counter() - start
-        tui.send_signal(signal.SIGKILL)
-    os.close(master)
-    return elapsed * 1e3
 
 
 def bench_view(bench: Bench) -> None:

@@ -36,7 +36,7 @@ void breakdown_destroy(struct breakdown *breakdown)
 
 void breakdown_add(struct breakdown *breakdown, const struct event *leave)
 {
-	const char *name = trace_function_name(breakdown->trace, leave->function);
+	const char *name = name_text(trace_function_name_id(breakdown->trace, leave->function));
 	struct share *share = g_hash_table_lookup(breakdown->shares, name);
 	if (!share) {
 		share = g_new0(struct share, 1);

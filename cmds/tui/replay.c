@@ -121,7 +121,8 @@ static struct outline_row *descend(struct replay_pane *replay, struct outline_ro
 	replay->target = time;
 	for (;;) {
 		const struct call *call = row->item;
-		bool is_it = name && call->start == time && subject_of(&replay->pane, row).name == name;
+		bool is_it =
+			name && call->start == time && !g_strcmp0(subject_of(&replay->pane, row).name, name);
 		if (is_it || (call->start > time && call->kind != CALL_GROUP))
 			break;
 		outline_open(&replay->pane.outline, row);
