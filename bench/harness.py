@@ -44,8 +44,8 @@ class Bench:
         program = self.cache / hashlib.sha1(path.read_bytes() + flags.encode()).hexdigest()[:12] / path.stem
         if not program.exists():
             program.parent.mkdir(exist_ok=True)
-            compiler = "g++" if path.suffix == ".cpp" else "gcc"
-            subprocess.run([compiler, path, "-o", program, "-pthread", *shlex.split(flags)], check=True)
+            compiler = {".cpp": "g++ -pthread", ".rs": "rustc"}.get(path.suffix, "gcc -pthread")
+            subprocess.run([*compiler.split(), path, "-o", program, *shlex.split(flags)], check=True)
         return program
 
     def sqlite(self, flags: str) -> Path:

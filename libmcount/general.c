@@ -197,6 +197,9 @@ static enum outcome try_enter(const struct cursor *cursor, struct call *call)
 		if (judgement.verdict & VERDICT_SHOW)
 			recorder_count_loss(LOSS_DEPTH);
 		judgement.flags = FRAME_HIDDEN;
+		// It then needs no frame, since its callees are lost whatever depth is left.
+		if (site_is_plain(call->site))
+			judgement.filter_word = top->filter_word;
 	}
 
 	enum outcome outcome = OUTCOME_NO_FRAME;

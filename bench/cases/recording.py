@@ -5,12 +5,12 @@ from harness import ROOT, Bench, Word
 
 
 def added(bench: Bench, what: str, target: str, untraced: Path, program: Path, *options: Word,
-          arguments: str = "", peer_options: tuple[Word, ...] = (), calls: int = 0) -> int:
+          peer_options: tuple[Word, ...] = (), calls: int = 0) -> int:
     """Each tracer's time is divided by the calls that it saw, or else by `calls`. Returns our count."""
-    base = bench.time(untraced, *arguments.split())
+    base = bench.time(untraced)
     costs, counts = [], []
     for tracer, given in [(bench.ours, options), (bench.peer, peer_options or options)]:
-        seconds = bench.record(tracer, *given, program, *arguments.split())
+        seconds = bench.record(tracer, *given, program)
         counts.append(calls or bench.calls(tracer))
         costs.append((seconds - base) * 1e9 / counts[-1])
     bench.row(what, "ns", costs[0], costs[1], target)
@@ -45,7 +45,6 @@ def bench_library_calls(bench: Bench) -> None:
 def bench_threads(bench: Bench) -> None:
     plain, program = bench.build("threads.c", "-O2"), bench.build("threads.c", "-O2 -pg")
     added(bench, "two busy threads", "3x", plain, program)
-    added(bench, "200 threads", "2x", plain, program, arguments="200 5000")
 
 
 def bench_filters(bench: Bench) -> None:
@@ -56,9 +55,3 @@ def bench_filters(bench: Bench) -> None:
                             ("-A .@arg1,arg2", "3x"), ("-N main", "under 5 ns")]:
         added(bench, f"SQLite, `{options}`", target, plain, program, *options.split(), calls=calls)
     added(bench, "SQLite, `--clock=coarse`", "9x", plain, program, "--clock=coarse", peer_options=("--clock=mono",))
-
-
-def bench_shapes(bench: Bench) -> None:
-    plain, program = bench.build("shapes.c", "-O2"), bench.build("shapes.c", "-O2 -pg")
-    added(bench, "recursion 60,000 deep", "2x", plain, program, "--max-stack=65535", "--depth=65534",
-          arguments="deep 60000")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from harness import PROGRAMS, Bench, Word
+from harness import Bench, Word
 from screens import first_screen
 
 PEER_LIMIT = 4  # seconds; a ratio for a run that was stopped is a lower bound
@@ -31,19 +31,13 @@ class Shape:
     tries_options: bool = False
 
 
-def rust(bench: Bench) -> Path:
-    program = bench.cache / "words"
-    subprocess.run(["rustc", "-g", PROGRAMS / "words.rs", "-o", program], check=True)
-    return program
-
-
 def c(bench: Bench, name: str) -> Path:
     return bench.build(name, "-O2 -g -pg -fno-ipa-sra")
 
 
 SHAPES = [
     Shape("C++", lambda b, n: [b.build("patterns.cpp", "-std=c++17 -g -pg"), 300 * n], "parse", True),
-    Shape("Rust", lambda b, n: ["-P", ".", rust(b), 10000 * n], "words::spell"),
+    Shape("Rust", lambda b, n: ["-P", ".", b.build("words.rs", "-g"), 10000 * n], "words::spell"),
     Shape("SQLite with `-a`", lambda b, n: ["-a", b.sqlite("-pg"), 5000 * n], "sqlite3BtreeInsert", True),
     Shape("200 threads", lambda b, n: [c(b, "crowd.c"), 200 * n, 10, 6], "mask"),
     Shape("1,000 processes", lambda b, n: [c(b, "shapes.c"), "forks", 1000 * n], "descend"),

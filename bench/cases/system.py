@@ -29,15 +29,6 @@ def bench_scheduling(bench: Bench) -> None:
 
     ours, peer = (min(cold(tracer) for _ in range(bench.runs)) for tracer in (bench.ours, bench.peer))
     bench.row("an empty program, first in a while to use perf events", "ms", ours, peer, "1x")
-    ours, peer = (bench.record(tracer, program_of(bench), "pipe", 50000) for tracer in (bench.ours, bench.peer))
-    bench.row("50,000 round trips through a pipe", "ms", ours * 1e3, peer * 1e3)
-
-
-def bench_samples(bench: Bench) -> None:
-    for count, options in [(CALLS, "-W cpu"), (CALLS // 5, "-T getppid@read=page-fault"),
-                           (CALLS // 20, "-T getppid@read=proc/statm")]:
-        ours, peer = (added(bench, tracer, count, *options.split()) for tracer in (bench.ours, bench.peer))
-        bench.row(f"added to a call by `{options}`", "ns", ours, peer)
 
 
 def bench_syscalls(bench: Bench) -> None:

@@ -1,10 +1,15 @@
-// COUNT distinct functions, each called once, as gcc -pg would write them. A compiler takes minutes for a million.
+// COUNT distinct functions, each called once, as gcc would write them with -pg, or without if PLAIN is defined.
+// A compiler takes minutes for a million.
 .macro begin_function name
 	.type \name, @function
 \name:
 	push %rbp
 	mov %rsp, %rbp
+#ifdef PLAIN
+	mov $0x10000, %eax
+#else
 	call *mcount@GOTPCREL(%rip)
+#endif
 .endm
 
 .macro end_function name
