@@ -18,7 +18,8 @@ CALLED static long add(unsigned *seed, long levels)
 
 CALLED static long mask(unsigned *seed, long levels)
 {
-	return evaluate(seed, levels) & evaluate(seed, levels);
+	long left = evaluate(seed, levels);
+	return left & evaluate(seed, levels);
 }
 
 CALLED static long negate(unsigned *seed, long levels)
