@@ -2,19 +2,21 @@
 // system call for the rest, so that the program sees one whole transfer.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
-// void uftrace_transfer_remainder(const struct remainder *)
+// void uftrace_transfer_remainder(const struct remainder *), which starts with signals blocked.
 #define REMAINDER_FUNCTION "uftrace_transfer_remainder"
-// No transfer reads its last argument, so that holds the address of the struct, for the next stop to find.
+// Its waiting system calls read no last argument. That holds the address of the struct, for the next stop.
 #define REMAINDER_ARGUMENT 5
 
 struct remainder {
 	uint64_t number;
 	uint64_t arguments[REMAINDER_ARGUMENT];
-	int64_t done;    // bytes, by the calls before
-	uint64_t result; // the address of what the program will see as the result
-	// A socket reports a reset once. If we took that, the program's next send would get SIGPIPE.
-	bool passes_errors_on;
+	uint64_t result;         // the address of the count that the program will see
+	uint64_t signal_mask;    // the program's
+	struct timespec timeout; // the socket's; 0 for none
+	int16_t awaited_events;  // as for poll()
+	// A socket reports an error once, and that is for the program's next call.
+	int16_t final_events;
 };

@@ -1,6 +1,6 @@
 // What the recorder has a stopped thread do. Signals are blocked, the thread is outside libmcount, and the
 // other threads may be stopped anywhere, so nothing here waits for them.
-#include <errno.h>
+#include <poll.h>
 
 #include "abi/remainder.h"
 #include "libmcount/control.h"
@@ -85,14 +85,23 @@ void uftrace_takeover(struct takeover *takeover)
 		system_call(SYS_tgkill, done->pid, done->tid, done->number);
 }
 
-// Unlike the above, this runs with the program's signal mask, and may outlast the recording.
+// Unlike the above, this may outlast the recording. A transfer that has made progress ends for any signal
+// handler, but a fresh one may be restarted. So the wait for progress is a ppoll(), which never is.
+// The recorder knows the two waiting calls by their place in this function.
 void uftrace_transfer_remainder(const struct remainder *remainder)
 {
 	const uint64_t *arguments = remainder->arguments;
-	// The recorder knows this call by its place in this function.
-	long count = inline_system_call((long)remainder->number, (long)arguments[0], (long)arguments[1],
-					(long)arguments[2], (long)arguments[3], (long)arguments[4],
-					(long)remainder);
-	bool has_failed = count < 0 && count != -EINTR && count != -EAGAIN && remainder->passes_errors_on;
-	*(int64_t *)remainder->result = has_failed ? count : remainder->done + (count > 0 ? count : 0);
+	struct pollfd file = { .fd = (int)arguments[0], .events = remainder->awaited_events };
+	struct timespec timeout = remainder->timeout;
+	long count = inline_system_call(SYS_ppoll, (long)&file, 1,
+					timeout.tv_sec || timeout.tv_nsec ? (long)&timeout : 0,
+					(long)&remainder->signal_mask, sizeof(uint64_t), (long)remainder);
+	if (count <= 0 || (file.revents & remainder->final_events))
+		return;
+	signals_restore(&remainder->signal_mask);
+	count = inline_system_call((long)remainder->number, (long)arguments[0], (long)arguments[1],
+				   (long)arguments[2], (long)arguments[3], (long)arguments[4],
+				   (long)remainder);
+	if (count > 0)
+		*(int64_t *)remainder->result += count;
 }

@@ -1,14 +1,16 @@
 #include "record/live/remainder.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 
 #include "abi/remainder.h"
+#include "record/live/ptrace_steps.h"
 #include "record/live/remote_call.h"
 #include "record/process.h"
 #include "record/program.h"
@@ -59,23 +61,35 @@ static GArray *remaining_parts(const struct tracee *tracee, const struct system_
 	return g_array_remove_range(parts, 0, whole);
 }
 
-// Anything else has reasons of its own for a short count.
-static bool is_blocking_stream(uint32_t pid, int descriptor, bool *is_socket)
+// Only a blocking pipe, terminal or stream socket has no reasons of its own for a short count. For those,
+// this fills in how to wait.
+static bool describe_file(uint32_t pid, const struct system_call *call, struct remainder *remainder)
 {
 	scoped_fd process = pidfd_open(pid, 0);
-	scoped_fd file = pidfd_getfd(process, descriptor, 0);
+	scoped_fd file = pidfd_getfd(process, (int)call->arguments[0], 0);
 	struct stat status;
-	int type;
 	if (file < 0 || fstat(file, &status) || (fcntl(file, F_GETFL) & O_NONBLOCK))
 		return false;
-	*is_socket = !getsockopt(file, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
-	return *is_socket ? type == SOCK_STREAM : S_ISFIFO(status.st_mode) || isatty(file);
+	bool receives = call->number == SYS_recvfrom;
+	remainder->awaited_events = receives ? POLLIN : POLLOUT;
+	if (!S_ISSOCK(status.st_mode))
+		return S_ISFIFO(status.st_mode) || isatty(file);
+
+	int type = 0;
+	struct timeval timeout = { 0 };
+	getsockopt(file, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
+	getsockopt(file, SOL_SOCKET, receives ? SO_RCVTIMEO : SO_SNDTIMEO, &timeout,
+		   &(socklen_t){ sizeof(timeout) });
+	TIMEVAL_TO_TIMESPEC(&timeout, &remainder->timeout);
+	remainder->final_events = POLLERR | (receives ? 0 : POLLHUP);
+	return type == SOCK_STREAM;
 }
 
-static bool is_cut_short(const struct tracee *tracee, const struct system_call *call, bool *is_socket)
+static bool is_cut_short(const struct tracee *tracee, const struct system_call *call,
+			 struct remainder *remainder)
 {
 	g_autoptr(GArray) parts = call->result > 0 ? remaining_parts(tracee, call) : NULL;
-	return parts && parts->len && is_blocking_stream(tracee->pid, (int)call->arguments[0], is_socket);
+	return parts && parts->len && describe_file(tracee->pid, call, remainder);
 }
 
 static struct elf_range remainder_function(const struct tracee *tracee)
@@ -87,18 +101,19 @@ static struct elf_range remainder_function(const struct tracee *tracee)
 	return range;
 }
 
-// Only at the function's start and in its system call is it plain how far the thread has come. Anywhere else
-// it counts as inside libmcount, and is left alone.
+// Only at the function's start and in its two waiting calls is it plain how far the thread has come. Anywhere
+// else it counts as inside libmcount, and is left alone.
 static bool take_back(const struct tracee *tracee, struct stopped_thread *thread, bool is_in_call,
 		      struct system_call *call)
 {
 	struct elf_range function = remainder_function(tracee);
 	uint64_t offset = thread_next_address(&thread->state) - function.address;
 	struct remainder_frame frame;
-	if (offset >= function.size || (offset && !is_in_call) || (is_in_call && call->result < 0) ||
+	if (offset >= function.size || (offset && (!is_in_call || call->result < 0)) ||
 	    !tracee_read(tracee, call->arguments[offset ? REMAINDER_ARGUMENT : 0], &frame, sizeof(frame)))
 		return false;
-	frame.call.result += offset ? call->result : 0;
+	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &frame.remainder.signal_mask);
+	frame.call.result += offset && call->number != SYS_ppoll ? call->result : 0;
 	*call = frame.call;
 	thread->state = frame.state;
 	thread_set_result(&thread->state, call->result);
@@ -108,74 +123,71 @@ static bool take_back(const struct tracee *tracee, struct stopped_thread *thread
 void remainder_note_stop(const struct tracee *tracee, struct stopped_thread *thread)
 {
 	struct system_call call;
-	bool is_in_call = thread_system_call(&thread->state, thread->tid, tracee->memory, &call), is_socket;
+	bool is_in_call = thread_system_call(&thread->state, thread->tid, tracee->memory, &call);
 	if ((take_back(tracee, thread, is_in_call, &call) || is_in_call) &&
-	    is_cut_short(tracee, &call, &is_socket))
+	    is_cut_short(tracee, &call, &(struct remainder){ 0 }))
 		thread->cut_transfer = call;
 }
 
-// `parts` and the frame's message are to lie at these addresses.
-static struct remainder describe(const struct system_call *call, const GArray *parts, uint64_t parts_address,
-				 uint64_t message_address)
+// The frame and the list of parts are to lie at these addresses.
+static void describe_call(struct remainder_frame *frame, uint64_t address, const GArray *parts,
+			  uint64_t parts_address)
 {
 	const struct iovec *first = (const struct iovec *)parts->data;
-	const uint64_t *arguments = call->arguments;
-	struct remainder remainder = { .number = call->number,
-				       .arguments = { arguments[0], (uintptr_t)first->iov_base,
-						      first->iov_len, arguments[3] },
-				       .done = call->result };
-	if (call->number == SYS_writev) {
-		remainder.arguments[1] = parts_address;
-		remainder.arguments[2] = parts->len;
-	} else if (call->number == SYS_sendmsg) {
-		remainder.arguments[1] = message_address;
-		remainder.arguments[2] = arguments[2];
+	const uint64_t *old = frame->call.arguments;
+	uint64_t *new = frame->remainder.arguments;
+	frame->remainder.number = frame->call.number;
+	frame->message = (struct msghdr){ .msg_iov = (void *)parts_address, .msg_iovlen = parts->len };
+	new[0] = old[0];
+	if (frame->call.number == SYS_writev) {
+		new[1] = parts_address;
+		new[2] = parts->len;
+	} else if (frame->call.number == SYS_sendmsg) {
+		new[1] = address + offsetof(struct remainder_frame, message);
+		new[2] = old[2];
+	} else {
+		new[1] = (uintptr_t)first->iov_base;
+		new[2] = first->iov_len;
+		new[3] = old[3];
 	}
-	return remainder;
 }
 
-static bool has_signal_to_handle(uint32_t tid)
+// A signal for the program would have ended the call too.
+static bool may_go_on(uint32_t tid, uint64_t *signal_mask)
 {
 	struct signal_sets signals = process_signals(tid);
-	return signals.pending & signals.handled & ~signals.blocked;
+	*signal_mask = signals.blocked;
+	return !(signals.pending & signals.handled & ~signals.blocked) &&
+	       remote_may_call(tid, &(struct system_call){ .number = SYS_ppoll });
 }
 
 bool remainder_begin(const struct tracee *tracee, struct stopped_thread *thread)
 {
-	const struct system_call *call = &thread->cut_transfer;
-	bool is_socket;
-	// A signal for the program would have ended the call too.
-	if (!is_cut_short(tracee, call, &is_socket) || has_signal_to_handle(thread->tid))
+	struct remainder_frame frame = { .call = thread->cut_transfer, .state = thread->state };
+	if (!is_cut_short(tracee, &frame.call, &frame.remainder) ||
+	    !may_go_on(thread->tid, &frame.remainder.signal_mask))
 		return false;
 	uint64_t function = remainder_function(tracee).address,
 		 top = remote_stack_room(tracee, thread, STACK_NEEDED);
 	if (!function || !top)
 		return false;
 
-	g_autoptr(GArray) parts = remaining_parts(tracee, call);
+	g_autoptr(GArray) parts = remaining_parts(tracee, &frame.call);
 	size_t parts_size = parts->len * sizeof(struct iovec);
-	uint64_t address = (top - sizeof(struct remainder_frame)) & -16UL,
-		 parts_address = address - parts_size;
+	uint64_t address = (top - sizeof(frame)) & -16UL, parts_address = address - parts_size;
+	const struct call_request request = { .function = function,
+					      .stack_top = parts_address,
+					      .arguments = { address } };
 	struct call_frame call_frame;
-	scoped(error) err = remote_call_write_frame(tracee, thread,
-						    &(struct call_request){ .function = function,
-									    .stack_top = parts_address,
-									    .arguments = { address } },
-						    &call_frame);
+	scoped(error) err = remote_call_write_frame(tracee, thread, &request, &call_frame);
 	if (err)
 		return false;
-	struct remainder_frame frame = {
-		.remainder = describe(call, parts, parts_address,
-				      address + offsetof(struct remainder_frame, message)),
-		.message = { .msg_iov = (void *)parts_address, .msg_iovlen = parts->len },
-		.call = *call,
-		.state = thread->state
-	};
+	describe_call(&frame, address, parts, parts_address);
 	frame.remainder.result = call_frame.result_address;
-	frame.remainder.passes_errors_on = is_socket && call->number != SYS_recvfrom;
 	if (!tracee_write(tracee, parts_address, parts->data, parts_size) ||
-	    !tracee_write(tracee, address, &frame, sizeof(frame)))
+	    !tracee_write(tracee, address, &frame, sizeof(frame)) ||
+	    !ptrace_set_state(thread->tid, &call_frame.state))
 		return false;
-	thread->state = call_frame.state;
+	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &(uint64_t){ ~FAULT_SIGNALS });
 	return true;
 }

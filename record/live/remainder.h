@@ -6,5 +6,5 @@
 // Comes first after a stop, and sets the thread's `cut_transfer`. A thread that was at work on a remainder
 // gets the state of its own call back.
 void remainder_note_stop(const struct tracee *tracee, struct stopped_thread *thread);
-// Comes last before the thread goes on. Gives it a state in which it transfers the rest, if it can.
+// Comes last before the thread goes on. True if it is going to transfer the rest.
 bool remainder_begin(const struct tracee *tracee, struct stopped_thread *thread);

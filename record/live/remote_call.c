@@ -33,28 +33,38 @@ uint64_t remote_stack_room(const struct tracee *tracee, struct stopped_thread *t
 		       : 0;
 }
 
+// Filters that cannot be read are taken to be the ones that we run under ourselves, if there are no more.
+bool remote_may_call(uint32_t tid, const struct system_call *call)
+{
+	struct seccomp_data data = { .nr = (int)call->number,
+				     .arch = MACHINE_ELF_TYPE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE };
+	memcpy(data.args, call->arguments, sizeof(data.args));
+	uint64_t count = process_status_number(tid, "Seccomp_filters");
+	g_autofree struct sock_filter *steps = count ? g_new(struct sock_filter, BPF_MAXINSNS) : NULL;
+	for (uint64_t i = 0; i < count; i++) {
+		long length = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, i, steps);
+		if (length < 0)
+			return count <= process_status_number(getpid(), "Seccomp_filters");
+		if ((sandbox_verdict(steps, length, &data) & SECCOMP_RET_ACTION_FULL) != SECCOMP_RET_ALLOW)
+			return false;
+	}
+	return true;
+}
+
 // One that is ignored by default, and that the program neither handles nor has yet to take. Or none.
 static struct done_signal choose_done_signal(const struct tracee *tracee, uint32_t tid)
 {
 	struct signal_sets signals = process_signals(tid);
 	uint64_t unused = ~(signals.pending | signals.handled);
-	return (struct done_signal){ tracee->pid, tid,
-				     unused & SIGNAL_BIT(SIGURG)     ? SIGURG
-				     : unused & SIGNAL_BIT(SIGWINCH) ? SIGWINCH
-								     : 0 };
+	uint32_t number = unused & SIGNAL_BIT(SIGURG) ? SIGURG : unused & SIGNAL_BIT(SIGWINCH) ? SIGWINCH : 0;
+	const struct system_call sending = { .number = SYS_tgkill,
+					     .arguments = { tracee->pid, tid, number } };
+	bool can_send = remote_may_call(tid, &sending) && !tgkill(getpid(), gettid(), 0);
+	return (struct done_signal){ tracee->pid, tid, can_send ? number : 0 };
 }
 
-static bool can_send(const struct sock_filter *steps, uint32_t count, const struct done_signal *done)
-{
-	const struct seccomp_data call = { .nr = SYS_tgkill,
-					   .arch = MACHINE_ELF_TYPE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE,
-					   .args = { done->pid, done->tid, done->number } };
-	return (sandbox_verdict(steps, count, &call) & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ALLOW;
-}
-
-// Takes the signal out of `done` if a filter forbids it.
 // Reading a filter takes privileges. Without them, only those that we run under ourselves are trusted.
-static struct error *check_sandbox(const struct stopped_thread *thread, struct done_signal *done)
+static struct error *check_sandbox(const struct stopped_thread *thread)
 {
 	uint64_t count = process_status_number(thread->tid, "Seccomp_filters");
 	g_autofree struct sock_filter *steps = count ? g_new(struct sock_filter, BPF_MAXINSNS) : NULL;
@@ -66,8 +76,6 @@ static struct error *check_sandbox(const struct stopped_thread *thread, struct d
 		if (length >= 0 && sandbox_room(steps, length, MACHINE_ELF_TYPE) != ROOM_FOR_STARTING)
 			return error_create("its seccomp filter would kill it for the tracer's system calls; "
 					    "run it without the filter");
-		if (length < 0 ? tgkill(getpid(), gettid(), 0) : !can_send(steps, length, done))
-			done->number = 0;
 	}
 	return process_status_number(thread->tid, "Seccomp") == SECCOMP_MODE_STRICT
 		       ? error_create(
@@ -192,7 +200,7 @@ struct error *remote_call(struct tracee *tracee, struct stopped_thread *thread,
 	struct call_frame frame = { 0 };
 	struct done_signal done =
 		call->done_signal ? choose_done_signal(tracee, thread->tid) : (struct done_signal){ 0 };
-	struct error *err = check_sandbox(thread, &done);
+	struct error *err = check_sandbox(thread);
 	if (call->done_signal)
 		*call->done_signal = done;
 	if (err || (err = remote_call_write_frame(tracee, thread, &request, &frame)))

@@ -6,6 +6,8 @@
 
 // The top of `size` free bytes on the thread's stack. 0 if there are none, or if it may be on a coroutine's.
 uint64_t remote_stack_room(const struct tracee *tracee, struct stopped_thread *thread, size_t size);
+// Whether the thread's seccomp filters let this call through.
+bool remote_may_call(uint32_t tid, const struct system_call *call);
 
 // Completes the request, and puts its frame into the process. The thread is not changed.
 struct error *remote_call_write_frame(const struct tracee *tracee, const struct stopped_thread *thread,

@@ -124,9 +124,7 @@ struct error *tracee_stop_all(struct tracee *tracee)
 
 static void prepare_to_resume(const struct tracee *tracee, struct stopped_thread *thread)
 {
-	if (remainder_begin(tracee, thread))
-		ptrace_set_state(thread->tid, &thread->state);
-	else if (KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
+	if (!remainder_begin(tracee, thread) && KERNEL_HIDES_RESTARTS && thread_is_blocked(&thread->state))
 		ptrace_resume_system_call(thread->tid, tracee->deadline);
 }
 

@@ -133,6 +133,45 @@ def test_blocking_transfers_stay_whole(uftrace, servers, build, stays_attached):
         assert uftrace("replay", "--no-event").stdout.count("transfer") >= 5
 
 
+def test_the_rest_of_a_transfer_ends_as_the_whole_would(servers, build):
+    process = servers.start([build("""#include <cstdio>
+        #include <poll.h>
+        #include <pthread.h>
+        #include <signal.h>
+        #include <sys/socket.h>
+        #include <unistd.h>
+        char big[1 << 22];
+        int ends[3][2];
+        struct Guard { ~Guard() { std::puts("cleaned up"); } };
+        void *transfer(void *end) {
+            Guard guard;
+            ssize_t count = write(*(int *)end, big, sizeof(big));
+            return (void *)(count > 0 && count < (ssize_t)sizeof(big));
+        }
+        int main() {
+            pthread_t threads[3];
+            void *results[3];
+            signal(SIGUSR1, [](int) {});
+            for (int i = 0; i < 3; i++) {
+                socketpair(AF_UNIX, SOCK_STREAM, 0, ends[i]);
+                pthread_create(&threads[i], nullptr, transfer, &ends[i][1]);
+                pollfd input = { ends[i][0], POLLIN, 0 };
+                poll(&input, 1, -1);
+            }
+            write(1, "\\n", 1);
+            std::getchar();
+            pthread_cancel(threads[0]);
+            pthread_kill(threads[1], SIGUSR1);
+            close(ends[2][0]);
+            for (int i = 0; i < 3; i++) pthread_join(threads[i], &results[i]);
+            return !(results[0] == PTHREAD_CANCELED && results[1] && results[2]);
+        }""", "-pthread", cxx=True)])
+    process.stdout.readline()
+    process.program_pid = process.pid
+    detach(servers.attach(process))
+    assert process.finish()[0] == "cleaned up\n" * 3
+
+
 @pytest.mark.parametrize("handled", ["0", "SIGURG", "SIGURG, SIGWINCH"])
 def test_no_signal_of_ours_reaches_the_program(uftrace, servers, build, handled):
     process = servers.start([build("""#include <signal.h>
