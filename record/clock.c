@@ -113,13 +113,14 @@ static gpointer tick(gpointer argument)
 	return NULL;
 }
 
-struct ticker *ticker_create(struct session *session)
+struct error *ticker_create(struct session *session, struct ticker **ret)
 {
-	struct ticker *ticker = g_new(struct ticker, 1);
+	struct ticker *ticker = *ret = g_new(struct ticker, 1);
 	*ticker = (struct ticker){ .session = session, .is_running = true };
 	session->coarse_time = clock_monotonic_ns();
-	ticker->thread = g_thread_new("ticker", tick, ticker);
-	return ticker;
+	ticker->thread = g_thread_try_new("ticker", tick, ticker, NULL);
+	return ticker->thread ? NULL
+			      : error_create("--clock=coarse cannot start its thread; see ulimit -u and -v");
 }
 
 void ticker_destroy(struct ticker *ticker)
@@ -127,6 +128,6 @@ void ticker_destroy(struct ticker *ticker)
 	if (!ticker)
 		return;
 	g_atomic_int_set(&ticker->is_running, false);
-	g_thread_join(ticker->thread);
+	g_clear_pointer(&ticker->thread, g_thread_join);
 	g_free(ticker);
 }

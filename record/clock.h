@@ -62,5 +62,5 @@ static inline uint64_t clock_time(const struct clock_line *line, uint64_t word)
 
 // Advances session->coarse_time until it is destroyed.
 struct ticker;
-struct ticker *ticker_create(struct session *session);
+struct error *ticker_create(struct session *session, struct ticker **ret);
 void ticker_destroy(struct ticker *ticker);

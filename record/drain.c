@@ -100,9 +100,12 @@ static void empty_in_parallel(struct drain *drain)
 {
 	unsigned count = MIN(drain->packer_count, drain->due->len);
 	drain->next_due = 0;
+	if (count > 1 && !drain->helpers)
+		drain->helpers = g_thread_pool_new(help, drain, drain->packer_count - 1, true, NULL);
+	// ulimit -u may have left it without threads.
+	if (!drain->helpers || !g_thread_pool_get_num_threads(drain->helpers))
+		count = 1;
 	for (unsigned i = 1; i < count; i++) {
-		if (!drain->helpers)
-			drain->helpers = g_thread_pool_new(help, drain, drain->packer_count - 1, true, NULL);
 		if (!drain->packers[i])
 			drain->packers[i] = packer_create(drain->settings->store);
 		g_thread_pool_push(drain->helpers, drain->packers[i], NULL);

@@ -1,6 +1,7 @@
 #include "record/execs.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "record/clock.h"
 #include "record/process.h"
@@ -19,6 +20,7 @@ struct execs {
 	struct segment *segment;
 	GArray *pending;
 	uint64_t connected;
+	bool has_noted_limit;
 };
 
 struct execs *execs_create(struct segment *segment)
@@ -48,6 +50,22 @@ void execs_expect(struct execs *execs, uint32_t pid)
 	add_pending(execs, pid, true);
 }
 
+// libmcount maps the whole segment for a moment. Where it cannot, it would only use up the program's room.
+static bool has_address_space(struct execs *execs, const struct request *request)
+{
+	struct rlimit limit;
+	if (prlimit((pid_t)request->pid, RLIMIT_AS, NULL, &limit) ||
+	    limit.rlim_cur > execs->segment->settings.size)
+		return true;
+	if (!execs->has_noted_limit)
+		log_note("%s is not traced, because its ulimit -v is lower than uftrace's; set that limit "
+			 "before "
+			 "you start uftrace",
+			 request->text);
+	execs->has_noted_limit = true;
+	return false;
+}
+
 bool execs_prepare(struct execs *execs, struct request *request, const char *preload)
 {
 	const char *path = request->text;
@@ -60,11 +78,12 @@ bool execs_prepare(struct execs *execs, struct request *request, const char *pre
 
 	scoped(elf_file) program = NULL;
 	scoped(error) err = program_open(root, start, path, &program);
-	add_pending(execs, request->pid, !err);
-	if (err) {
+	if (err)
 		log_debug("wrap", "%s is not traced: %s", request->text, error_message(err));
+	bool is_traceable = !err && has_address_space(execs, request);
+	add_pending(execs, request->pid, is_traceable);
+	if (!is_traceable)
 		return false;
-	}
 	g_autofree char *entry =
 		program_preload_entry(program, execs->segment->settings.library_path, preload);
 	return g_strlcpy(request->text, entry, sizeof(request->text)) < sizeof(request->text);
@@ -94,9 +113,10 @@ bool execs_are_pending(struct execs *execs)
 	return execs->pending->len;
 }
 
-void execs_account_for(struct execs *execs, uint64_t count)
+void execs_finish(struct execs *execs, uint64_t seen)
 {
+	execs_are_pending(execs);
 	uint64_t *untraced = &execs->segment->session->losses[LOSS_PROGRAM];
 	uint64_t traced = MAX(execs->connected, 1) - 1;
-	*untraced = MAX(*untraced, count - MIN(count, traced));
+	*untraced = MAX(*untraced, seen - MIN(seen, traced));
 }

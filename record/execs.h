@@ -15,7 +15,8 @@ bool execs_prepare(struct execs *execs, struct request *request, const char *pre
 void execs_expect(struct execs *execs, uint32_t pid);
 // It has, or its exec has failed.
 void execs_settle(struct execs *execs, uint32_t pid, bool has_connected);
-// Whether any program may still connect. Those that never did are counted as lost.
+// Whether any program may still connect. Those that never did are counted as lost, so ask only when no
+// process is attached: until then an exec may yet fail, as most do in a search of PATH.
 bool execs_are_pending(struct execs *execs);
-// The kernel saw this many after the first program. That tells of those that went past libc.
-void execs_account_for(struct execs *execs, uint64_t count);
+// Counts the rest. The kernel saw `seen` execs after the first, which tells of those that went past libc.
+void execs_finish(struct execs *execs, uint64_t seen);

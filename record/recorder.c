@@ -199,8 +199,8 @@ static struct error *start(struct recorder *recorder, const struct session_setti
 	if (priority.sched_priority && sched_setscheduler(0, SCHED_FIFO, &priority))
 		log_note("--rt-prio needs root or a higher ulimit -r; recording at normal priority");
 	if (settings->clock_source == CLOCK_SOURCE_COARSE)
-		recorder->ticker = ticker_create(recorder->segment->session);
-	return job->pid ? attach_start(recorder) : NULL;
+		err = ticker_create(recorder->segment->session, &recorder->ticker);
+	return !err && job->pid ? attach_start(recorder) : err;
 }
 
 void recorder_serve(struct recorder *recorder)
@@ -254,7 +254,7 @@ static void run(struct recorder *recorder)
 			return;
 		if (launch->has_ended &&
 		    (segment->session->is_finished ||
-		     (!execs_are_pending(recorder->execs) && !segment_has_other_users(segment))))
+		     (!segment_has_other_users(segment) && !execs_are_pending(recorder->execs))))
 			return;
 		if (launch->has_ended && !notice_time)
 			notice_time = now + WAIT_NOTICE_NS;
@@ -285,8 +285,8 @@ static void finish(struct recorder *recorder, uint64_t elapsed, struct record_re
 	snapshots_take_due(&recorder->snapshots);
 	g_clear_pointer(&recorder->drain, drain_destroy);
 	system_finish(recorder->system, &recorder->info);
-	if (!recorder->segment->session->is_finished)
-		execs_account_for(recorder->execs, system_count_execs(recorder->system));
+	execs_finish(recorder->execs,
+		     recorder->segment->session->is_finished ? 0 : system_count_execs(recorder->system));
 	branches_finish(planner_events(recorder->planner)->branches, recorder->store);
 	if (recorder->job->options->ring_size)
 		snapshots_finish(&recorder->snapshots, &recorder->info);

@@ -241,14 +241,14 @@ static gpointer open_first_event(gpointer context)
 void system_prepare(struct system *system)
 {
 	if (system->wants_tasks || system->kernel)
-		system->opener = g_thread_new("first event", open_first_event, system);
+		system->opener = g_thread_try_new("first event", open_first_event, system, NULL);
 }
 
 void system_start(struct system *system, pid_t pid, const struct system_outputs *outputs)
 {
-	if (!system->opener)
+	if (!system->wants_tasks && !system->kernel)
 		return;
-	g_thread_join(g_steal_pointer(&system->opener));
+	g_clear_pointer(&system->opener, g_thread_join);
 	allow_many_descriptors();
 	g_autoptr(GArray) tids = process_threads(pid);
 	if (!tids->len)
@@ -262,7 +262,8 @@ void system_start(struct system *system, pid_t pid, const struct system_outputs 
 		system->failure = kernel_start(system->kernel, system->perf, tids, outputs);
 	system->batch = batch_create();
 	system->timeline = timeline_create(outputs->store, system->job->filter.threshold);
-	system->reader = g_thread_new("kernel events", read_until_stopped, system);
+	// Without it, the buffers are read only at flushes, and what overflows is counted.
+	system->reader = g_thread_try_new("kernel events", read_until_stopped, system, NULL);
 }
 
 void system_flush(struct system *system, uint32_t tid)
@@ -287,12 +288,13 @@ void system_enable(struct system *system, bool on)
 static void stop(struct system *system)
 {
 	g_clear_pointer(&system->opener, g_thread_join);
-	if (system->reader) {
-		if (HAVE_KERNEL && system->kernel)
-			kernel_enable(system->kernel, false);
-		eventfd_write(system->stop, 1);
-		g_thread_join(g_steal_pointer(&system->reader));
-	}
+	if (!system->timeline)
+		return;
+	if (HAVE_KERNEL && system->kernel)
+		kernel_enable(system->kernel, false);
+	eventfd_write(system->stop, 1);
+	g_clear_pointer(&system->reader, g_thread_join);
+	collect(system);
 	g_clear_pointer(&system->timeline, timeline_destroy);
 }
 

@@ -91,6 +91,31 @@ def test_programs_that_cannot_be_traced(uftrace, build, tmp_path):
     assert "1 programs were started that did not load" in stderr and "did not load" in uftrace("info").stdout
 
 
+def test_a_search_of_path_after_the_program_ended_is_no_loss(uftrace, build):
+    program = build("sample.c")
+    late = f"(while kill -0 $$; do :; done 2>&-; env PATH=/a:/b:/c:{program.parent} {program.name}) &"
+    assert "not recorded" not in uftrace("record", "sh", "-c", late).stderr
+    assert call_counts(uftrace)["leaf"]
+
+
+def test_a_child_with_little_address_space_runs_untraced(uftrace, build):
+    stderr = uftrace("record", "sh", "-c", f"ulimit -v 12000; exec {build('sample.c', '')}").stderr
+    assert "its ulimit -v is lower" in stderr and "1 programs were started" in stderr
+
+
+def test_a_recorder_that_cannot_make_threads(uftrace, run, build):
+    if "asan" in run("ldd", uftrace.path).stdout:
+        pytest.skip("the sanitizer needs more address space")
+    program = build("""#include <unistd.h>
+        void leaf(void) {}
+        int main(void) { fork(); fork(); for (int i = 0; i < 300000; i++) leaf(); }""")
+    # A thread's stack is as large as the first limit.
+    record = f"ulimit -s 4000000 && ulimit -v 1000000 && exec {uftrace.path} record"
+    run("sh", "-c", f"{record} --num-thread 3 {program}")
+    assert call_counts(uftrace)["leaf"] == 4 * 300000
+    assert "cannot start its thread" in run("sh", "-c", f"{record} --clock=coarse true", status=1).stderr
+
+
 def test_a_full_disk_costs_no_earlier_recording(uftrace, run, build):
     if run("unshare", "-rm", "mount", "-t", "tmpfs", "small", ".", status=None).returncode:
         pytest.skip("needs a mount namespace")
