@@ -27,6 +27,7 @@ static const void *const hooks[HOOK_COUNT] = {
 	[HOOK_EXECVE] = wrap_execve,
 	[HOOK_EXECVEAT] = wrap_execveat,
 	[HOOK_FEXECVE] = wrap_fexecve,
+	[HOOK_FORK] = wrap_fork,
 	[HOOK_EXIT] = wrap_exit,
 	[HOOK_VFORK] = vfork_trampoline,
 	[HOOK_LOADER] = wrap_loader_event,

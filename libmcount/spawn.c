@@ -1,4 +1,4 @@
-// Follows the program into its children. fork needs no wrapper: see memory_take_fork_notice().
+// Follows the program into its children. A fork is noticed however it is made: see memory_take_fork_notice().
 #include <fcntl.h>
 #include <sched.h>
 
@@ -106,6 +106,14 @@ long wrap_fexecve(long a, long b, long c, long d, long e, original_function orig
 	return exec_traced(&(struct exec){ (void *)original, { a, b, c, d, e }, 2, (int)a, c ? "" : NULL });
 }
 
+long wrap_fork(long a, long b, long c, long d, long e, original_function original)
+{
+	long result = original(a, b, c, d, e);
+	if (!(pid_t)result && recorder_is_active())
+		thread_disown_ring();
+	return result;
+}
+
 long wrap_exit(long a, long b, long c, long d, long e, original_function original)
 {
 	if (recorder_is_active() && recorder.session->settings.reports_exits)
@@ -154,6 +162,7 @@ static void lend_thread(struct thread *thread)
 		return;
 	parent->top = ring_top();
 	thread->vfork_parent = parent;
+	thread->was_paused_at_vfork = thread->is_paused;
 	size_t depth = parent->top - parent->frames;
 	copy->floor = parent->floor;
 	copy->home = parent->home;
@@ -171,6 +180,11 @@ static void take_thread_back(struct thread *thread)
 	ring_put(RING_TASK_RETURN, NULL, 0);
 	fiber_install(thread->vfork_parent, thread->vfork_parent->top);
 	thread->vfork_parent = NULL;
+	// If tracing was switched meanwhile, only the child's task has heard of it.
+	if (thread->is_paused != thread->was_paused_at_vfork)
+		__atomic_store_n(&local.ring->limit, RING_ATTENTION, __ATOMIC_SEQ_CST);
+	thread->is_paused = thread->was_paused_at_vfork;
+	thread->switched_while_paused = thread->is_paused;
 	LOCK_IN_SCOPE();
 	fiber_destroy(copy);
 }

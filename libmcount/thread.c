@@ -3,6 +3,7 @@
 #include "libmcount/thread.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -251,6 +252,16 @@ void thread_share(void)
 	local.is_unguarded = false;
 	if (recorder_is_active())
 		thread_service();
+}
+
+void thread_disown_ring(void)
+{
+	BLOCK_SIGNALS_IN_SCOPE();
+	if (!local.ring || *local.stubs.ring || local.thread->recording != recording)
+		return;
+	struct ring *blank = memory_map((uintptr_t)local.ring, offsetof(struct ring, counters), MAP_FIXED);
+	if (blank)
+		blank->limit = RING_ATTENTION;
 }
 
 struct guard guard_raise(void)

@@ -73,6 +73,7 @@ struct thread {
 
 	struct fiber *vfork_parent; // set while a vfork child runs in this thread's place
 	uint32_t vfork_calls;
+	bool was_paused_at_vfork;
 };
 
 // With tracing off, the fast hooks keep the return stack all the same, for when it comes back on.
@@ -195,6 +196,9 @@ static inline void unguard(const struct guard *guard)
 // The thread is about to clone another that runs on the same thread-local storage. The two take turns in the
 // hooks from then on, and are recorded as fibers of one task.
 void thread_share(void);
+// For a forked child. If a signal handler forked, the hook that it interrupted goes on in the child too, and
+// still has the parent's ring in hand. This makes that hook start over.
+void thread_disown_ring(void);
 void threads_start(uintptr_t main_stack_top);
 // Takes every thread's ring away.
 void threads_stop(void);

@@ -9,6 +9,7 @@ typedef long (*original_function)(long, long, long, long, long);
 typedef long wrapper(long a, long b, long c, long d, long e, original_function original);
 
 wrapper wrap_execve, wrap_execveat, wrap_fexecve;
+wrapper wrap_fork;         // _Fork
 wrapper wrap_exit;         // _exit
 wrapper wrap_loader_event; // _dl_debug_state
 wrapper wrap_longjmp, wrap_prctl;

@@ -18,6 +18,7 @@ static const struct {
 	{ "execve", LIBC, HOOK_EXECVE, NULL },
 	{ "execveat", LIBC, HOOK_EXECVEAT, NULL },
 	{ "fexecve", LIBC, HOOK_FEXECVE, NULL },
+	{ "_Fork", LIBC, HOOK_FORK, NULL },
 	{ "_exit", LIBC, HOOK_EXIT, NULL },
 	{ "syscall", LIBC, HOOK_SYSCALL, NULL },
 	{ "clone", LIBC, HOOK_CLONE, NULL },

@@ -116,6 +116,42 @@ def test_a_recorder_that_cannot_make_threads(uftrace, run, build):
     assert "cannot start its thread" in run("sh", "-c", f"{record} --clock=coarse true", status=1).stderr
 
 
+def test_a_child_forked_by_a_handler_stays_out_of_its_parents_buffer(uftrace, build):
+    program = build("""#include <signal.h>
+        #include <stdio.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        volatile int is_child, forks;
+        __attribute__((no_instrument_function)) void checkpoint(int number) {
+            if (!fork()) { is_child = 1; return; }
+            wait(NULL);
+            if (++forks < 100) ualarm(100, 0);
+        }
+        void leaf(void) {}
+        int main(void) {
+            long calls = 0;
+            signal(SIGALRM, checkpoint); ualarm(100, 0);
+            for (; forks < 100; calls++) { leaf(); if (is_child) _exit(0); }
+            printf("%d %ld", getpid(), calls);
+        }""", "-finstrument-functions")
+    parent, calls = uftrace("record", "--no-libcall", program).stdout.split()
+    assert call_counts(uftrace, "--tid", parent)["leaf"] == int(calls)
+
+
+def test_tracing_is_switched_while_a_vfork_child_runs(uftrace, build):
+    program = build("""#include <stdio.h>
+        #include <unistd.h>
+        void on(void) {} void off(void) {} void leaf(void) {}
+        void spawn(void (*action)(void)) { if (!vfork()) { action(); _exit(0); } }
+        void first(void) { off(); }
+        void second(void) { spawn(on); leaf(); }
+        void third(void) { spawn(off); }
+        int main(void) { printf("%d", getpid()); first(); second(); third(); on(); leaf(); }""")
+    parent = uftrace("record", "--no-libcall", "-T", "on@trace_on", "-T", "off@trace_off", program).stdout
+    assert call_tree(uftrace, "--tid", parent, "-F", "second").endswith("leaf}")
+    assert call_counts(uftrace, "--tid", parent, "-F", "first")["leaf"] == 0
+
+
 def test_a_full_disk_costs_no_earlier_recording(uftrace, run, build):
     if run("unshare", "-rm", "mount", "-t", "tmpfs", "small", ".", status=None).returncode:
         pytest.skip("needs a mount namespace")
