@@ -373,12 +373,10 @@ static struct stub_hooks hooks_for_import(void *context, const struct import_use
 	enum import_mode mode = function && stubs->import_modes
 					? stubs->import_modes[function - module->functions]
 					: IMPORT_SKIPPED;
-	if (mode == IMPORT_TO_OUR_HOOK)
-		return (struct stub_hooks){ .wrapper = use->kind == USE_PLT
-							       ? runtime_explicit_hook(function->name)
-							       : HOOK_ENTER };
 	if (mode == IMPORT_SKIPPED || (use->kind != USE_PLT && module->facts->has_text_relocations))
 		return (struct stub_hooks){ 0 };
+	if (mode == IMPORT_TO_OUR_HOOK)
+		return (struct stub_hooks){ .wrapper = runtime_explicit_hook(function->name) };
 	return hooks_for(stubs->hooking, function - module->functions, mode == IMPORT_KEEPS_RETURN);
 }
 

@@ -256,7 +256,7 @@ def test_a_sandbox_never_kills_the_program_for_our_sake(uftrace, build, kind, ca
         assert ("did not load libmcount" in stderr) == (kind == "no-shmat")
 
 
-@pytest.mark.parametrize("flags", ["-pg", "-finstrument-functions"])
+@pytest.mark.parametrize("flags", ["-pg", "-finstrument-functions", "-finstrument-functions -fno-plt"])
 @pytest.mark.parametrize("opener", ["dlopen(PATH, RTLD_NOW | RTLD_DEEPBIND)", "dlmopen(LM_ID_NEWLM, PATH, RTLD_LAZY)"])
 def test_a_library_that_looks_symbols_up_its_own_way(uftrace, build, flags, opener):
     library = build("void inner(void) {}\nvoid plugin(void) { inner(); }", f"-shared -fPIC {flags}", name="libp.so")

@@ -231,6 +231,8 @@ void emit_import(struct emitter *emitter, const struct import_use *use, const st
 	if (!*shared_stub) {
 		*shared_stub = here(emitter);
 		emit_hook(emitter, hooks);
+		if (hooks->wrapper != HOOK_ENTER)
+			emit_wrapper(emitter, hooks);
 		emit_slot_load(emitter, X17, slot);
 		emit_number(emitter, BR(X17));
 	}

@@ -41,7 +41,7 @@ void scan_note_plt_entry(struct scan *scan, uint32_t offset, uint32_t entry, lon
 // For a direct jump or call.
 void scan_note_branch(struct scan *scan, struct routine *routine, uint32_t offset,
 		      const struct instruction *instruction);
-// For a use of a GOT slot. False if it is an ordinary import.
+// For a use of a GOT slot. True for a call of mcount, which is no use of an import.
 bool scan_note_instrumentation(struct scan *scan, struct routine *routine, uint32_t offset, long import,
 			       bool is_call);
 // For a routine that reads its frame pointer: takes `walks` for loads of return addresses.

@@ -61,10 +61,9 @@ bool scan_note_instrumentation(struct scan *scan, struct routine *routine, uint3
 	const char *name = scan->imports[import].name;
 	if (!strcmp(name, EXPLICIT_HOOK_NAME))
 		routine->flags |= ROUTINE_EXPLICIT;
-	else if (is_call && is_profiler_name(name))
-		note_profiler_call(scan, routine, offset);
-	else
+	if (!is_call || !is_profiler_name(name))
 		return false;
+	note_profiler_call(scan, routine, offset);
 	return true;
 }
 

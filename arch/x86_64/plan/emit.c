@@ -286,6 +286,8 @@ void emit_import(struct emitter *emitter, const struct import_use *use, const st
 	}
 	if (!*shared_stub) {
 		*shared_stub = start_hook_stub(emitter, hooks, 0);
+		if (hooks->wrapper != HOOK_ENTER)
+			emit_wrapper(emitter, hooks);
 		note_place(emitter, 0, false);
 		EMIT(emitter, "\xff\x25");
 		emit_distance_to_module(emitter, instruction_target(&instruction, use->offset), 0);
