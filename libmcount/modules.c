@@ -48,6 +48,11 @@ static struct module *module_at(uintptr_t address)
 	return NULL;
 }
 
+bool modules_are_same_at(uintptr_t first, uintptr_t second)
+{
+	return module_at(first) == module_at(second);
+}
+
 bool modules_hold_compiled_code(uintptr_t address)
 {
 	const struct module *module = module_at(address);

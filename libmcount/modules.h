@@ -23,6 +23,7 @@ void modules_release(void);
 void modules_follow_throttling(void);
 
 // These take no lock.
+bool modules_are_same_at(uintptr_t first, uintptr_t second);
 bool modules_hold_compiled_code(uintptr_t address);
 // NULL unless the address is in a stub. `*base` is that module's.
 const struct stub_place *stub_place_at(uintptr_t address, uintptr_t *base);

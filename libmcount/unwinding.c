@@ -1,4 +1,4 @@
-// Sees frames being skipped, so that they are closed at that moment, and hides thunks from backtraces.
+// Sees frames being skipped, so that they are closed at that moment, and hides thunks from unwinders.
 #include <dlfcn.h>
 
 #include "libmcount/modules.h"
@@ -65,6 +65,22 @@ long wrap_backtrace(long callback, long argument, long c, long d, long get_addre
 				       .argument = (void *)argument,
 				       .get_address = (void *)get_address };
 	return original((long)visit_frame, (long)&backtrace, c, d, 0);
+}
+
+// A thunk's CFA is a word too high, so that libgcc can tell the thunk from its caller. Everyone else takes it
+// for that caller's stack pointer: LuaJIT finds its interpreter's state there.
+long wrap_frame_address(long context, long b, long c, long d, long get_address, original_function original)
+{
+	_Unwind_Ptr (*address_of)(struct _Unwind_Context *, int *) = (void *)get_address;
+	const uintptr_t *cfa = (const uintptr_t *)original(context, b, c, d, 0);
+	if ((uintptr_t)cfa % 16 != sizeof(*cfa) ||
+	    modules_are_same_at(real_return_address((uintptr_t)__builtin_return_address(0)), get_address))
+		return (long)cfa;
+	int was_interrupted = 0;
+	uintptr_t address = address_of((struct _Unwind_Context *)context, &was_interrupted);
+	bool called_thunk = !FRAMES_MAY_BE_UNALIGNED || (!was_interrupted && is_thunk_address(cfa[-2]) &&
+							 real_return_address(cfa[-2]) == address);
+	return (long)(cfa - called_thunk);
 }
 
 // An exception from a signal handler, a cancellation or a profiler may start to unwind inside a stub.

@@ -39,6 +39,7 @@ static const struct {
 	  NULL },
 	{ "__cxa_begin_catch", NULL, HOOK_LANDED, NULL },
 	{ "_Unwind_Backtrace", NULL, HOOK_BACKTRACE, "_Unwind_GetIP" },
+	{ "_Unwind_GetCFA", NULL, HOOK_FRAME_ADDRESS, "_Unwind_GetIPInfo" },
 };
 
 GArray *runtime_intercepts(const struct module *module)

@@ -8,6 +8,8 @@
 #define THUNK_POOL_SIZE (THUNK_COUNT * THUNK_SIZE)
 // Every function id has fewer bits, and every thunk's address has more.
 #define THUNK_LOWEST_ADDRESS_BITS 24
+// Whether a real frame too may have a CFA that is 8 past a multiple of 16.
+#define FRAMES_MAY_BE_UNALIGNED 0
 #define THUNK_CALL_SIZE 4
 
 #ifndef __ASSEMBLER__

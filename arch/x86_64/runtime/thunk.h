@@ -11,6 +11,8 @@
 #define THUNK_LOWEST_ADDRESS (1 << 24)
 #define THUNK_CALL_SIZE 4
 #define THUNK_PUSH_END 10
+// Whether a real frame too may have a CFA that is 8 past a multiple of 16.
+#define FRAMES_MAY_BE_UNALIGNED 1
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>
