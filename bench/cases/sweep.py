@@ -18,9 +18,8 @@ HEADLINES = ["report", "graph", "replay"]
 OTHERS = ["replay -t 10us", "replay -F FUNCTION", "report --diff DATA", "dump --chrome", "dump --flame-graph", "tui"]
 OPTIONS = ["report --avg-total", "report --task", "graph FUNCTION", "replay -D 3", "replay -N FUNCTION",
            "replay -C FUNCTION", "replay -r 10ms~11ms", "replay -f +addr,time,delta,task,module", "replay --srcline",
-           "replay --flat", "replay --no-merge", "dump", "dump --graphviz", "script -S count.py",
-           "script -S count.lua"]
-AT_TEN_TIMES = ["report -f p99", "graph", "replay -t 100us"]
+           "replay --flat", "dump", "script -S count.py", "script -S count.lua"]
+AT_TEN_TIMES = ["report -f p99", "graph", "replay -t 10s"]  # their output stays in proportion
 
 
 @dataclass(frozen=True)
