@@ -35,6 +35,7 @@ static const void *const hooks[HOOK_COUNT] = {
 	[HOOK_LANDED] = wrap_landing,
 	[HOOK_THREAD_END] = wrap_thread_end,
 	[HOOK_BACKTRACE] = wrap_backtrace,
+	[HOOK_LIBUNWIND_THROW] = wrap_libunwind_throw,
 	[HOOK_FRAME_ADDRESS] = wrap_frame_address,
 	[HOOK_FIND_OBJECT] = wrap_find_object,
 	[HOOK_PRCTL] = wrap_prctl,

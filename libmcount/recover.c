@@ -17,12 +17,15 @@ void recover_return_addresses(uintptr_t slot)
 {
 	BLOCK_SIGNALS_IN_SCOPE();
 	struct cursor cursor;
-	if (!cursor_acquire(&cursor))
-		return;
+	// Thunks outlast the recording, and the frames still tell where they are, if this is their stack.
+	if (!cursor_acquire(&cursor)) {
+		cursor.top = local.top;
+		if (!cursor.top || slot <= local.stubs.floor || slot >= local.thread->fiber->frames->slot)
+			return;
+	}
 	for (struct frame *frame = cursor.top; frame > local.thread->fiber->frames; frame--) {
-		uintptr_t *word = saved_return_address(frame->slot);
-		if (word && frame->slot > slot && !frame_is_explicit(frame) &&
-		    is_thunk_address(plain_address(*word))) {
+		uintptr_t *word = frame->slot > slot ? saved_return_address(frame->slot) : NULL;
+		if (word && !frame_is_explicit(frame) && is_thunk_address(plain_address(*word))) {
 			frame->flags |= FRAME_RECOVERED;
 			frame->return_address = real_return_address(plain_address(*word));
 			replace(word, frame, frame->return_address);

@@ -1,4 +1,4 @@
-// The `recover` trigger: for code that reads its callers' return addresses straight off the stack.
+// For code that must not see thunks on the stack: the `recover` trigger, and libunwind.
 #pragma once
 
 #include <stdint.h>

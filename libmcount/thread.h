@@ -60,6 +60,7 @@ struct thread {
 	uint32_t forks;     // that the process had gone through when it was listed
 	bool is_paused;
 	bool switched_while_paused;
+	bool throws_without_thunks;
 
 	struct fiber *fiber;          // the stack that it is on
 	struct fiber *suspended_home; // its own stack, while it is on another

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "libmcount/modules.h"
+#include "libmcount/recover.h"
 #include "libmcount/stack.h"
 #include "libmcount/thunks.h"
 #include "libmcount/wrappers.h"
@@ -19,9 +20,31 @@ static void land_at(uintptr_t slot, const void *return_address)
 	stack_land(slot - is_thunk_address((uintptr_t)return_address));
 }
 
+static void put_thunks_back(void)
+{
+	if (local.thread && local.thread->throws_without_thunks) {
+		local.thread->throws_without_thunks = false;
+		recover_thunks();
+	}
+}
+
+// No unwind entry for a thunk suits both libgcc and libunwind, so the latter gets a stack without thunks
+// until the exception is caught.
+long wrap_libunwind_throw(long a, long b, long c, long d, long e, original_function original)
+{
+	if (recorder.session && local.thread) {
+		local.thread->throws_without_thunks = true;
+		recover_return_addresses(CALLER_RETURN_SLOT() - 1);
+	}
+	long failure = original(a, b, c, d, e);
+	put_thunks_back();
+	return failure;
+}
+
 long wrap_landing(long a, long b, long c, long d, long e, original_function original)
 {
 	land_at(CALLER_RETURN_SLOT(), __builtin_return_address(0));
+	put_thunks_back();
 	return original(a, b, c, d, e);
 }
 

@@ -16,6 +16,7 @@ wrapper wrap_longjmp, wrap_prctl;
 wrapper wrap_landing;                               // a function that runs just after frames were skipped
 wrapper wrap_thread_end;                            // __call_tls_dtors
 wrapper wrap_backtrace;                             // _Unwind_Backtrace
+wrapper wrap_libunwind_throw;                       // _Unwind_RaiseException and its kind, but not libgcc's
 wrapper wrap_frame_address;                         // _Unwind_GetCFA
 wrapper wrap_provider_added, wrap_provider_removed; // of LTTng-UST
 

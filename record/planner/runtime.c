@@ -40,6 +40,15 @@ static const struct {
 	{ "__cxa_begin_catch", NULL, HOOK_LANDED, NULL },
 	{ "_Unwind_Backtrace", NULL, HOOK_BACKTRACE, "_Unwind_GetIP" },
 	{ "_Unwind_GetCFA", NULL, HOOK_FRAME_ADDRESS, "_Unwind_GetIPInfo" },
+	// The helper only tells which unwinder it is: LLVM's libunwind, or the one from nongnu.org.
+	{ "_Unwind_RaiseException", NULL, HOOK_LIBUNWIND_THROW, "unw_step" },
+	{ "_Unwind_Resume", NULL, HOOK_LIBUNWIND_THROW, "unw_step" },
+	{ "_Unwind_Resume_or_Rethrow", NULL, HOOK_LIBUNWIND_THROW, "unw_step" },
+	{ "_Unwind_ForcedUnwind", NULL, HOOK_LIBUNWIND_THROW, "unw_step" },
+	{ "_Unwind_RaiseException", NULL, HOOK_LIBUNWIND_THROW, "unw_backtrace" },
+	{ "_Unwind_Resume", NULL, HOOK_LIBUNWIND_THROW, "unw_backtrace" },
+	{ "_Unwind_Resume_or_Rethrow", NULL, HOOK_LIBUNWIND_THROW, "unw_backtrace" },
+	{ "_Unwind_ForcedUnwind", NULL, HOOK_LIBUNWIND_THROW, "unw_backtrace" },
 };
 
 GArray *runtime_intercepts(const struct module *module)

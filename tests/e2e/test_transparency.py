@@ -83,3 +83,26 @@ def test_fibers_nest_under_their_own_frames(uftrace, build):
     assert re.search(r"body\n.*before\n.*\n.*after", uftrace("graph", "body").stdout)
     assert uftrace("report", "-s", "self").stdout.splitlines()[2].endswith("between")
     assert call_counts(uftrace) == dict.fromkeys(["main", "body", "before", "between", "after"], 1)
+
+
+@pytest.mark.parametrize("library", ["libunwind.so.1", "libunwind.so.8"])
+@pytest.mark.parametrize("options", [[], ["-l", "-P", ".@lib"], ["-T", "ready@finish"]])
+def test_exceptions_through_libunwind(uftrace, run, build, library, options):
+    if run("gcc", f"-print-file-name={library}").stdout.strip() == library:
+        pytest.skip(f"needs {library}")
+    program = build("""#include <cstdio>
+        int cleanups;
+        extern "C" {
+        [[gnu::noipa]] void ready() {}
+        [[gnu::noipa]] void nested() { try { throw 'x'; } catch (char) { cleanups++; } }
+        struct guard { ~guard() { nested(); } };
+        [[gnu::noipa]] void deep(int n) { guard g; if (n) deep(n - 1); else { ready(); throw 7; } }
+        [[gnu::noipa]] void again() { try { deep(5); } catch (...) { throw; } }
+        [[gnu::noipa]] int catcher() { try { again(); } catch (int value) { return value; } return 0; }
+        }
+        int main() { for (int i = 0; i < 3; i++) cleanups += catcher(); printf("%d", cleanups); }""",
+                    f"-O2 -Wl,--no-as-needed -l:{library}", cxx=True)
+    assert uftrace("record", "-P", ".", *options, program).stdout == "39"
+    if "-T" not in options:
+        counts = call_counts(uftrace)
+        assert [counts[name] for name in ("catcher", "again", "deep", "nested")] == [3, 3, 18, 18]
