@@ -106,3 +106,11 @@ def test_exceptions_through_libunwind(uftrace, run, build, library, options):
     if "-T" not in options:
         counts = call_counts(uftrace)
         assert [counts[name] for name in ("catcher", "again", "deep", "nested")] == [3, 3, 18, 18]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="clang splits functions so only for x86-64")
+def test_a_call_of_mcount_in_a_later_part_of_its_function_is_reported(uftrace, build):
+    program = build("""#include <stdarg.h>
+        __attribute__((noinline)) double first(int n, ...) { va_list l; va_start(l, n); return va_arg(l, double); }
+        int main(void) { return first(1, 0.0); }""", "-O2 -pg -fbasic-block-sections=all", compiler="clang")
+    assert "not recorded: 1 calls" in uftrace("record", program).stderr

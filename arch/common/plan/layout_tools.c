@@ -21,8 +21,13 @@ struct layout *layout_create(struct survey *survey)
 				   .recipes = g_byte_array_new(),
 				   .claimed = bitmap_create(start, end),
 				   .rewritten = bitmap_create(start, end) };
-	for (guint i = 0; i < survey->profiler_calls->len; i++)
-		layout_set_rewrite(layout, g_array_index(survey->profiler_calls, uint32_t, i), REWRITE_DROP);
+	for (guint i = 0; i < survey->profiler_calls->len; i++) {
+		uint32_t offset = g_array_index(survey->profiler_calls, uint32_t, i);
+		// A fragment gets no hook, so its call of mcount stays, to be counted as lost.
+		const struct routine *routine = survey_routine_at(survey, offset);
+		if (!routine || !(routine->flags & ROUTINE_FRAGMENT))
+			layout_set_rewrite(layout, offset, REWRITE_DROP);
+	}
 	return layout;
 }
 
