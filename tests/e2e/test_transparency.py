@@ -6,11 +6,12 @@ A plugin is the same file built with -DPLUGIN=N as libpluginN.so.
 import os
 import platform
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from conftest import PROGRAMS
+from conftest import PROGRAMS, wait_until
 from trace_text import call_counts
 
 MODES = {"pg": ["-pg"], "fentry": ["-pg", "-mfentry"], "cyg": ["-finstrument-functions"], "patch": []}
@@ -85,11 +86,15 @@ def test_fibers_nest_under_their_own_frames(uftrace, build):
     assert call_counts(uftrace) == dict.fromkeys(["main", "body", "before", "between", "after"], 1)
 
 
+def linked_with(run, library):
+    if run("gcc", f"-print-file-name={library}").stdout.strip() == library:
+        pytest.skip(f"needs {library}")
+    return f"-O2 -Wl,--no-as-needed -l:{library}"
+
+
 @pytest.mark.parametrize("library", ["libunwind.so.1", "libunwind.so.8"])
 @pytest.mark.parametrize("options", [[], ["-l", "-P", ".@lib"], ["-T", "ready@finish"]])
 def test_exceptions_through_libunwind(uftrace, run, build, library, options):
-    if run("gcc", f"-print-file-name={library}").stdout.strip() == library:
-        pytest.skip(f"needs {library}")
     program = build("""#include <cstdio>
         int cleanups;
         extern "C" {
@@ -101,7 +106,7 @@ def test_exceptions_through_libunwind(uftrace, run, build, library, options):
         [[gnu::noipa]] int catcher() { try { again(); } catch (int value) { return value; } return 0; }
         }
         int main() { for (int i = 0; i < 3; i++) cleanups += catcher(); printf("%d", cleanups); }""",
-                    f"-O2 -Wl,--no-as-needed -l:{library}", cxx=True)
+                    linked_with(run, library), cxx=True)
     assert uftrace("record", "-P", ".", *options, program).stdout == "39"
     if "-T" not in options:
         counts = call_counts(uftrace)
@@ -114,3 +119,22 @@ def test_a_call_of_mcount_in_a_later_part_of_its_function_is_reported(uftrace, b
         __attribute__((noinline)) double first(int n, ...) { va_list l; va_start(l, n); return va_arg(l, double); }
         int main(void) { return first(1, 0.0); }""", "-O2 -pg -fbasic-block-sections=all", compiler="clang")
     assert "not recorded: 1 calls" in uftrace("record", program).stderr
+
+
+def test_exceptions_through_libunwind_after_a_detach(uftrace, run, build, tmp_path):
+    program = build("""#include <cstdio>
+        [[gnu::noipa]] int serve() { if (getchar() == EOF) throw 7; return 0; }
+        int main() {
+            for (;;) try { puts("ready"); fflush(stdout); serve(); } catch (int value) { return value; }
+        }""", linked_with(run, "libunwind.so.1"), cxx=True)
+    with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdout.readline()
+        with subprocess.Popen([uftrace.path, "attach", "-d", tmp_path / "data", str(server.pid)],
+                              stderr=subprocess.PIPE, text=True) as recorder:
+            assert any("attached" in line for line in recorder.stderr)
+            server.stdin.write(b"x")
+            server.stdout.readline()
+            wait_until(lambda: ") S " in Path(f"/proc/{server.pid}/stat").read_text())
+            recorder.terminate()
+            recorder.communicate()
+    assert server.returncode == 7
