@@ -43,8 +43,9 @@ PROGRAM ?= uftrace
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
+# -Wno-pass-failed: `#pragma GCC unroll` is a hint, which clang may decline.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla \
-	-Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+	-Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers -Wno-pass-failed $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iarch/$(ARCH) -Iarch/common $(WARNINGS)
 # -fwrapv: a damaged recording can hold any times, and their sums must not be undefined.
 FRONT_FLAGS := $(COMMON_FLAGS) -fwrapv -pthread $(CPPFLAGS) $(LIBRARY_CFLAGS) $(FEATURE_FLAGS) -I$(BUILD) \
