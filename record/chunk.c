@@ -31,17 +31,24 @@ void chunk_history_clear(struct chunk_history *history)
 	g_clear_pointer(&history->fibers, g_hash_table_unref);
 }
 
+void packer_plan_for(struct packer *packer, uint32_t thread_count)
+{
+	// A ring of chunks gives up its events a few at a time.
+	uint64_t ring_size = store_ring_size(packer->store);
+	uint64_t count =
+		ring_size ? MAX(ring_size / RING_BYTES_PER_CHUNK_EVENT, MIN_CHUNK_EVENTS) : CHUNK_EVENTS;
+	uint64_t share = CLAMP(EVENTS_OF_ALL_THREADS / thread_count, MIN_SHARED_CHUNK_EVENTS, CHUNK_EVENTS);
+	packer->max_count = MIN(count, share);
+}
+
 struct packer *packer_create(struct store *store)
 {
 	struct packer *packer = g_new0(struct packer, 1);
 	packer->store = store;
 	packer->builder = block_builder_create();
-	// A ring of chunks gives up its events a few at a time, and few of them are worth compressing.
-	uint64_t ring_size = store_ring_size(store);
-	packer->max_count =
-		ring_size ? CLAMP(ring_size / RING_BYTES_PER_CHUNK_EVENT, MIN_CHUNK_EVENTS, CHUNK_EVENTS)
-			  : CHUNK_EVENTS;
-	block_builder_set_compression(packer->builder, !ring_size);
+	packer_plan_for(packer, 1);
+	// A ring's chunks are small, and few of them are ever saved.
+	block_builder_set_compression(packer->builder, !store_ring_size(store));
 	packer->op_of = g_new0(uint16_t, EVENT_CODE_MASK + 1);
 	packer->next_op = OP_FIRST_ENTER;
 	packer->payloads = g_byte_array_new();

@@ -42,6 +42,8 @@ struct packer;
 
 struct packer *packer_create(struct store *store);
 void packer_destroy(struct packer *packer);
+// Chooses the size of the chunks, for this many threads at once.
+void packer_plan_for(struct packer *packer, uint32_t thread_count);
 
 // Stores the chunk in hand, if there is one, and goes on with this task; NULL for none.
 void packer_switch(struct packer *packer, struct chunk_history *history);

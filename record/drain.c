@@ -69,6 +69,7 @@ static void empty_ring(struct drain *drain, struct source *source, struct packer
 
 static void empty_due_rings(struct drain *drain, struct packer *packer)
 {
+	packer_plan_for(packer, MAX(drain->sources->len, 1));
 	for (guint next; (next = g_atomic_int_add(&drain->next_due, 1)) < drain->due->len;)
 		empty_ring(drain, drain->due->pdata[next], packer);
 }

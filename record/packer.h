@@ -6,6 +6,9 @@
 // A chunk ends at any of these. Values stay with their entry or exit, so there is room for a few more.
 #define CHUNK_EVENTS (1U << 17)
 #define MIN_CHUNK_EVENTS 256
+// A reader that goes in time order holds a chunk of each thread.
+#define EVENTS_OF_ALL_THREADS (1U << 23)
+#define MIN_SHARED_CHUNK_EVENTS 2048
 #define RING_BYTES_PER_CHUNK_EVENT 32
 #define CHUNK_SPARE 16
 #define PAYLOAD_BYTES_PER_EVENT 8

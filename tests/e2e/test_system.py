@@ -228,7 +228,7 @@ def test_an_overflow_is_counted(uftrace, build):
     }"""
     log = uftrace("record", "--syscalls", "--kernel-buffer", "16k", build(source)).stderr
     lost = int(re.search(r"(\d+) of the kernel's events overflowed", log)[1])
-    assert lost + 2 * calls(uftrace)["sys_getppid"] >= 10000 and "--kernel-buffer" in uftrace("info").stdout
+    assert lost + 2 * calls(uftrace).get("sys_getppid", 0) >= 10000 and "--kernel-buffer" in uftrace("info").stdout
 
 
 @needs_perf
