@@ -8,6 +8,8 @@
 #include "libmcount/wrappers.h"
 #include "stub_frame.h"
 
+#define UNWINDER_FRAME_SIZE (16UL << 10)
+
 long wrap_longjmp(long buffer, long value, long c, long d, long e, original_function original)
 {
 	stack_land(jump_buffer_return_slot((const uintptr_t *)buffer));
@@ -56,14 +58,29 @@ long wrap_thread_end(long a, long b, long c, long d, long e, original_function o
 	return original(a, b, c, d, e);
 }
 
-_Unwind_Reason_Code thunk_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
+// libgcc's context starts with nothing, or with where it has saved a register on the same stack. LLVM's is a
+// C++ object, and starts with its table of methods.
+static bool may_be_llvm(const struct _Unwind_Context *context)
+{
+	uintptr_t first = *(const uintptr_t *)context;
+	return first && first - (uintptr_t)context + UNWINDER_FRAME_SIZE > 2 * UNWINDER_FRAME_SIZE;
+}
+
+static _Unwind_Reason_Code pass_thunk(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
 				      struct _Unwind_Exception *exception, struct _Unwind_Context *context)
 {
-	(void)version, (void)kind, (void)exception, (void)context;
+	(void)version, (void)kind, (void)exception;
+	// LLVM's libunwind tells frames apart by their stack pointers. In its second pass it would take a
+	// thunk for the function that catches, and abort, unless the thunk has no personality routine by
+	// then.
+	if ((actions & _UA_SEARCH_PHASE) && may_be_llvm(context))
+		__atomic_store_n(&thunk_personality, NULL, __ATOMIC_RELAXED);
 	if (actions & _UA_CLEANUP_PHASE)
 		stack_unwind_thunk(CALLER_RETURN_SLOT());
 	return _URC_CONTINUE_UNWIND;
 }
+
+_Unwind_Personality_Fn thunk_personality = pass_thunk;
 
 struct backtrace {
 	_Unwind_Trace_Fn callback;

@@ -32,5 +32,4 @@ wide_wrapper wrap_syscall; // only for execve, execveat, seccomp and prctl
 void vfork_begin(void);
 void vfork_end(int result);
 
-_Unwind_Reason_Code thunk_personality(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
-				      struct _Unwind_Exception *exception, struct _Unwind_Context *context);
+extern _Unwind_Personality_Fn thunk_personality;

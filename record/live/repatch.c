@@ -137,13 +137,10 @@ static void restore_return_addresses(const struct work *work, struct stopped_thr
 	const struct image *library = images_named(work->tracee->images, LIBRARY_NAME);
 	const GArray *list = tracee_frames(work->tracee, thread);
 	const struct stack_frame *frames = (const void *)list->data;
-	// libgcc may be on its way to a catch, and knows it by the thunk below. LLVM's unwinder cannot pass
-	// one.
-	bool keeps_catches = !images_named(work->tracee->images, "libunwind.so.1");
 	for (guint i = 1; i + 1 < list->len; i++) {
 		uint64_t slot = return_slot_below(frames[i].stack_pointer), word;
 		if (images_at(work->tracee->images, frames[i].address) == library &&
-		    !(keeps_catches && images_may_catch_at(work->tracee->images, frames[i + 1].address)) &&
+		    !images_may_catch_at(work->tracee->images, frames[i + 1].address) &&
 		    tracee_read(work->tracee, slot, &word, sizeof(word)) && word == frames[i].address)
 			tracee_write(work->tracee, slot, &frames[i + 1].address, sizeof(word));
 	}

@@ -246,7 +246,7 @@ end count_unpatched_call
 	.type thunk_pool, %function
 thunk_pool:
 	.cfi_startproc
-	.cfi_personality 0x1b, thunk_personality
+	.cfi_personality 0x9b, thunk_personality
 	// Unwinders tell frames apart by their CFA, and no real frame's is 8 past a multiple of 16.
 	.cfi_def_cfa sp, 8
 	// DW_CFA_val_expression sp: CFA - 8

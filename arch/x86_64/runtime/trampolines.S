@@ -235,7 +235,7 @@ end count_unpatched_call
 	.type thunk_pool, @function
 thunk_pool:
 	.cfi_startproc
-	.cfi_personality 0x1b, thunk_personality
+	.cfi_personality 0x9b, thunk_personality
 	// CFA = the caller's %rsp + 8, because unwinders tell frames apart by their CFA.
 	// DW_CFA_def_cfa_expression: %rsp + 8 + ((%rip & 15) >= THUNK_PUSH_END) * 8
 	.cfi_escape 0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x30 + THUNK_PUSH_END, 0x2a, 0x33, 0x24, 0x22
