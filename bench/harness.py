@@ -73,7 +73,7 @@ class Bench:
     def time(self, *command: Word, removes: str = "") -> float:
         """The best of several runs, in seconds: fewer of a slow command, and more of a quick one."""
         times: list[float] = []
-        while not times or (sum(times) < 10 and (len(times) < self.runs or sum(times) < 0.5)):
+        while not times or (sum(times) < 10 and (len(times) < self.runs or sum(times) < 1.5)):
             if removes:
                 shutil.rmtree(self.scratch / removes, ignore_errors=True)
             times.append(self.once(*command).seconds)
