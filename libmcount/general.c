@@ -267,7 +267,8 @@ __attribute__((flatten, noinline)) static uintptr_t enter_by_rules(uint32_t func
 	return call.thunk;
 }
 
-// A plain call that has values or samples needs none of the judging.
+// A plain call that has values or samples needs none of the judging. Like a fast hook, this gives
+// `function` back to pass the call on, so that its stack is free again by then.
 __attribute__((flatten, noinline)) static uintptr_t
 enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_registers *registers)
 {
@@ -279,12 +280,12 @@ enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_r
 			       .filter_word = plain_filter_word(cursor->top) };
 	if (!plain_can_push(cursor->top) ||
 	    !plain_find_return(cursor->top, &registers->return_address, &thunk, &frame.identity))
-		return enter_by_rules(function, registers);
+		return function;
 	uint64_t words[RING_RECORD_WORDS];
 	uint32_t count =
 		site->argument_steps ? put_values(words, steps_of(site), site->argument_steps, registers) : 0;
 	if (!commit_after_values(cursor, words, count, OP_ARGUMENTS, function, &frame))
-		return enter_by_rules(function, registers);
+		return function;
 	if (unlikely(flags & FRAME_SAMPLED))
 		samples_enter();
 	return thunk;
@@ -293,9 +294,10 @@ enter_with_details(const struct cursor *cursor, uint32_t function, struct hook_r
 uintptr_t hook_enter_general(uint32_t function, struct hook_registers *registers)
 {
 	struct cursor cursor;
-	return cursor_load_fast(&cursor) && !local.mode.identity && site_is_plain(site_of(function))
-		       ? enter_with_details(&cursor, function, registers)
-		       : enter_by_rules(function, registers);
+	bool only_has_details = cursor_load_fast(&cursor) && !local.mode.identity &&
+				site_is_plain(site_of(function)) && (site_of(function)->flags & SITE_GENERAL);
+	uintptr_t thunk = only_has_details ? enter_with_details(&cursor, function, registers) : function;
+	return thunk != function ? thunk : enter_by_rules(function, registers);
 }
 
 void hook_adopt(uint32_t function, uintptr_t slot, bool keeps_return_address)

@@ -313,3 +313,20 @@ def test_more_libraries_than_one_request_holds(uftrace, build, tmp_path):
     program = build("int main(void) {}", f"-pg -Wl,--no-as-needed {' '.join(map(str, copies))}")
     assert uftrace("record", program).stderr == ""
     assert call_counts(uftrace, "--no-libcall") == {"greet": 400, "main": 1}
+
+
+@pytest.mark.parametrize("options, most", [([], 1024), (["-A", "leaf@arg1", "-R", "leaf@retval"], 2400)])
+def test_hooks_take_little_of_the_stack(uftrace, build, options, most):
+    program = build("""#include <stdio.h>
+        __attribute__((noipa)) int leaf(int value) { return value + 1; }
+        // Fills the stack below, or finds how much of that was overwritten since.
+        __attribute__((no_instrument_function, noipa)) int stack_used(int fills)
+        {
+            volatile char *low = (char *)__builtin_frame_address(0) - 8192;
+            int at = 0;
+            for (; fills ? at < 8000 : low[at] == 'Z'; at++)
+                low[at] = 'Z';
+            return 8192 - at;
+        }
+        int main(void) { leaf(0); stack_used(1); leaf(1); printf("%d", stack_used(0)); }""", "-O1 -pg")
+    assert 200 < int(uftrace("record", *options, program).stdout) < most
