@@ -104,7 +104,7 @@ def test_a_child_with_little_address_space_runs_untraced(uftrace, build):
 
 
 def test_a_recorder_that_cannot_make_threads(uftrace, run, build):
-    if "asan" in run("ldd", uftrace.path).stdout:
+    if b"libasan" in Path(uftrace.path).read_bytes():
         pytest.skip("the sanitizer needs more address space")
     program = build("""#include <unistd.h>
         void leaf(void) {}
